@@ -1,0 +1,1 @@
+"""Pixels in, boxes out: model files, resizing, back ends and box selection."""

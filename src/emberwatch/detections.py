@@ -1,0 +1,87 @@
+"""The one `Detections` type, and box arithmetic. Boxes are `[x1, y1, x2, y2]` in pixels."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.floating[Any]]
+Pixels = NDArray[np.uint8]
+"""An upright RGB picture, `(height, width, 3)`."""
+Box = tuple[float, float, float, float]
+
+
+class Detection(NamedTuple):
+    label: str
+    score: float
+    box: Box
+
+    def to_json(self) -> dict[str, Any]:
+        box = [round(edge, 1) for edge in self.box]
+        return {"label": self.label, "score": round(self.score, 4), "box": box}
+
+
+@dataclass(frozen=True, eq=False)
+class Detections:
+    """What is in one picture: `boxes` (n, 4), `scores` (n,) and `class_ids` (n,) into `classes`."""
+
+    boxes: Floats
+    scores: Floats
+    class_ids: NDArray[np.intp]
+    classes: tuple[str, ...]
+
+    @classmethod
+    def of(cls, items: "list[Detection]", classes: tuple[str, ...]) -> "Detections":
+        return cls(
+            np.array([item.box for item in items], np.float32).reshape(-1, 4),
+            np.array([item.score for item in items], np.float32),
+            np.array([classes.index(item.label) for item in items], np.intp),
+            classes,
+        )
+
+    @property
+    def labels(self) -> list[str]:
+        return [self.classes[class_id] for class_id in self.class_ids]
+
+    def __len__(self) -> int:
+        return len(self.scores)
+
+    def __iter__(self) -> Iterator[Detection]:
+        return map(Detection, self.labels, self.scores.tolist(), map(tuple, self.boxes.tolist()))
+
+    def select(self, which: NDArray[Any]) -> "Detections":
+        """The detections picked by a mask or by an array of indices."""
+        return Detections(
+            self.boxes[which], self.scores[which], self.class_ids[which], self.classes
+        )
+
+    def scaled(self, x: float, y: float) -> "Detections":
+        boxes = self.boxes * np.array([x, y, x, y], np.float32)
+        return Detections(boxes, self.scores, self.class_ids, self.classes)
+
+    def to_json(self) -> list[dict[str, Any]]:
+        return [detection.to_json() for detection in self]
+
+
+def area(boxes: Floats) -> Floats:
+    return (boxes[..., 2] - boxes[..., 0]) * (boxes[..., 3] - boxes[..., 1])
+
+
+def intersection(a: Floats, b: Floats) -> Floats:
+    """Shared area of every pair: (n, 4) and (m, 4) give (n, m)."""
+    sides = np.minimum(a[:, None, 2:], b[:, 2:]) - np.maximum(a[:, None, :2], b[:, :2])
+    sides = np.maximum(sides, 0)
+    return sides[..., 0] * sides[..., 1]
+
+
+def iou(a: Floats, b: Floats) -> Floats:
+    """Intersection over union of every pair: (n, m)."""
+    shared = intersection(a, b)
+    return shared / np.maximum(area(a)[:, None] + area(b) - shared, 1e-12)
+
+
+def overlap(a: Floats, b: Floats) -> Floats:
+    """How much of the smaller box of every pair lies in the other: (n, m)."""
+    return intersection(a, b) / np.maximum(np.minimum(area(a)[:, None], area(b)), 1e-12)

@@ -1,0 +1,33 @@
+"""The errors that users are shown, each as one line."""
+
+from os import PathLike
+from pathlib import Path
+
+
+class EmberwatchError(Exception):
+    """Something that the user can put right. Commands print it without a traceback."""
+
+
+class InputError(EmberwatchError):
+    """A file or stream cannot be used."""
+
+    def __init__(self, source: str | PathLike[str], cause: str | Exception) -> None:
+        super().__init__(source, cause)
+        self.source = str(source)
+        # The full text of an OS or FFmpeg error repeats the address, password included.
+        self.cause = " ".join(str(getattr(cause, "strerror", None) or cause).split())
+
+    def __str__(self) -> str:
+        return f"{self.source}: {self.cause}"
+
+
+def require_file(path: str | PathLike[str]) -> None:
+    """Name the plain reasons why a file is unusable, which parsers report obscurely."""
+    try:
+        size = Path(path).stat().st_size
+    except OSError as error:
+        raise InputError(path, error) from None
+    if Path(path).is_dir():
+        raise InputError(path, "this is a folder, not a file")
+    if size == 0 and Path(path).is_file():
+        raise InputError(path, "the file is empty")

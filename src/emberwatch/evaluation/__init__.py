@@ -1,0 +1,1 @@
+"""Scores and reports for the boxes of any predictor."""

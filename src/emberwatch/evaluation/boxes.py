@@ -1,0 +1,189 @@
+"""Scores for predicted boxes against labels."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+from faster_coco_eval import COCO, COCOeval_faster
+from numpy.typing import NDArray
+
+from emberwatch.datasets.samples import Sample
+from emberwatch.detections import Detections, Floats, Pixels, area, iou
+from emberwatch.media.pictures import read_picture
+
+MIN_SCORE = 0.005
+"""Predictors are run down to this score, so that PR curves reach their end."""
+MATCH_IOU = 0.5
+
+
+@dataclass(frozen=True, eq=False)
+class Outcome:
+    """One picture's labels beside its predictions, both in pixels."""
+
+    sample: Sample
+    truth: Detections
+    found: Detections  # best first, and only of the classes that are labelled in this picture
+    matches: NDArray[np.intp]  # for each found box, its row in `truth`, or -1
+
+    @classmethod
+    def of(cls, sample: Sample, found: Detections, width: int, height: int) -> "Outcome":
+        truth = sample.truth.scaled(width, height)
+        found = found.select(np.array([label in sample.labelled for label in found.labels], bool))
+        found = found.select(np.argsort(-found.scores, kind="stable"))
+        quality = iou(found.boxes, truth.boxes) * (found.class_ids[:, None] == truth.class_ids)
+        matches = np.full(len(found), -1)
+        for row in np.flatnonzero((quality >= MATCH_IOU).any(axis=1)):
+            if quality[row].max() >= MATCH_IOU:
+                matches[row] = quality[row].argmax()
+                quality[:, matches[row]] = 0
+        return cls(sample, truth, found, matches)
+
+
+def run_predictor(
+    predict: Callable[[Pixels], Detections], samples: Iterable[Sample]
+) -> list[Outcome]:
+    outcomes = []
+    for sample in samples:
+        pixels = read_picture(sample.path)
+        outcomes.append(Outcome.of(sample, predict(pixels), pixels.shape[1], pixels.shape[0]))
+    return outcomes
+
+
+class Curve(NamedTuple):
+    """One class's counts as the threshold comes down through `scores`."""
+
+    scores: Floats
+    true_positives: NDArray[np.intp]
+    labels: int
+
+    @classmethod
+    def of(cls, outcomes: Sequence[Outcome], class_id: int) -> "Curve":
+        mine = np.concatenate([outcome.found.class_ids for outcome in outcomes]) == class_id
+        scores = np.concatenate([outcome.found.scores for outcome in outcomes])[mine]
+        hits = np.concatenate([outcome.matches for outcome in outcomes])[mine] >= 0
+        order = np.argsort(-scores, kind="stable")
+        labels = sum(int((outcome.truth.class_ids == class_id).sum()) for outcome in outcomes)
+        return cls(scores[order], hits[order].cumsum(), labels)
+
+    @property
+    def precision(self) -> Floats:
+        return self.true_positives / np.arange(1, len(self.scores) + 1)
+
+    @property
+    def recall(self) -> Floats:
+        return self.true_positives / max(self.labels, 1)
+
+    def best_threshold(self, default: float) -> float:
+        """The score at which F1 peaks."""
+        if not self.true_positives.any():
+            return default
+        f1 = self.true_positives / (np.arange(1, len(self.scores) + 1) + self.labels)
+        return float(np.floor(float(self.scores[f1.argmax()]) * 1000) / 1000)
+
+
+@dataclass(frozen=True)
+class ClassScores:
+    ap50: float | None
+    ap50_95: float | None
+    threshold: float
+    precision: float
+    recall: float
+    f1: float
+    tp: int
+    fp: int
+    fn: int
+
+
+@dataclass(frozen=True)
+class Scores:
+    """A figure is `None` where the labels hold nothing to measure it on."""
+
+    pictures: int
+    map50: float | None
+    map50_95: float | None
+    ap50_small: float | None
+    ap50_95_small: float | None
+    box_free_pictures: int
+    box_free_flagged: float | None
+    classes: dict[str, ClassScores]
+
+
+def _coco_precision(outcomes: Sequence[Outcome], classes: int) -> Floats:
+    """COCO's precision table: (IoU thresholds, recall steps, classes, areas); -1 is no data."""
+
+    def as_coco(pictures: list[Detections]) -> COCO:
+        annotations: list[dict[str, Any]] = []
+        for image_id, boxes in enumerate(pictures, start=1):
+            for (_, score, (x1, y1, x2, y2)), class_id, size in zip(
+                boxes, boxes.class_ids.tolist(), area(boxes.boxes).tolist(), strict=True
+            ):
+                annotations.append(
+                    {"id": len(annotations) + 1, "image_id": image_id, "category_id": class_id + 1}
+                    | {"bbox": [x1, y1, x2 - x1, y2 - y1], "area": size}
+                    | {"score": score, "iscrowd": 0}
+                )
+        return COCO(
+            {
+                "images": [{"id": index + 1} for index in range(len(pictures))],
+                "categories": [{"id": index + 1} for index in range(classes)],
+                "annotations": annotations,
+            }
+        )
+
+    truth, found = as_coco([o.truth for o in outcomes]), as_coco([o.found for o in outcomes])
+    evaluation = COCOeval_faster(truth, found, "bbox", print_function=lambda *_: None)
+    evaluation.evaluate()
+    evaluation.accumulate()
+    return np.asarray(evaluation.eval["precision"])[..., -1]
+
+
+def _mean(precision: Floats) -> float | None:
+    measured = precision[precision >= 0]
+    return float(measured.mean()) if measured.size else None
+
+
+def score(outcomes: Sequence[Outcome], thresholds: dict[str, float]) -> Scores:
+    """AP over all predictions; counts and flagged pictures at each class's threshold."""
+    names = outcomes[0].truth.classes
+    precision = _coco_precision(outcomes, len(names))
+    any_size, small = precision[..., 0], precision[..., 1]
+    classes = {}
+    for class_id, name in enumerate(names):
+        if not any(name in outcome.sample.labelled for outcome in outcomes):
+            continue
+        curve = Curve.of(outcomes, class_id)
+        reported = int((curve.scores >= thresholds[name]).sum())
+        tp = int(curve.true_positives[reported - 1]) if reported else 0
+        classes[name] = ClassScores(
+            ap50=_mean(any_size[0, :, class_id]),
+            ap50_95=_mean(any_size[:, :, class_id]),
+            threshold=thresholds[name],
+            precision=tp / max(reported, 1),
+            recall=tp / max(curve.labels, 1),
+            f1=2 * tp / max(reported + curve.labels, 1),
+            tp=tp,
+            fp=reported - tp,
+            fn=curve.labels - tp,
+        )
+    limits = np.array([thresholds[name] for name in names], np.float32)
+    flagged = [
+        (outcome.found.scores >= limits[outcome.found.class_ids]).any()
+        for outcome in outcomes
+        if not len(outcome.truth)
+    ]
+    return Scores(
+        pictures=len(outcomes),
+        map50=_mean(any_size[0]),
+        map50_95=_mean(any_size),
+        ap50_small=_mean(small[0]),
+        ap50_95_small=_mean(small),
+        box_free_pictures=len(flagged),
+        box_free_flagged=float(np.mean(flagged)) if flagged else None,
+        classes=classes,
+    )
+
+
+def best_thresholds(outcomes: Sequence[Outcome]) -> dict[str, float]:
+    names = outcomes[0].truth.classes
+    return {name: Curve.of(outcomes, i).best_threshold(0.25) for i, name in enumerate(names)}

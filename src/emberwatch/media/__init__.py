@@ -1,0 +1,1 @@
+"""Pictures and video in; drawings and rendered scenes out."""

@@ -1,0 +1,31 @@
+"""Picture files as upright RGB pixels."""
+
+from os import PathLike
+from pathlib import Path
+
+import numpy as np
+from PIL import Image, ImageOps, UnidentifiedImageError
+
+from emberwatch.detections import Pixels
+from emberwatch.errors import InputError, require_file
+
+PICTURE_SUFFIXES = frozenset({".jpg", ".jpeg", ".png", ".webp", ".bmp", ".tif", ".tiff"})
+
+
+def to_pixels(image: Image.Image) -> Pixels:
+    image = ImageOps.exif_transpose(image)
+    if image.mode.startswith("I"):
+        # Pillow would clip 16-bit grey to white instead of scaling it.
+        image = Image.fromarray((np.asarray(image) >> 8).astype(np.uint8))
+    return np.asarray(image if image.mode == "RGB" else image.convert("RGB"))
+
+
+def read_picture(path: str | PathLike[str]) -> Pixels:
+    require_file(path)
+    try:
+        with Image.open(Path(path)) as image:
+            return to_pixels(image)
+    except UnidentifiedImageError:
+        raise InputError(path, "not a picture in a known format") from None
+    except (OSError, SyntaxError, ValueError, Image.DecompressionBombError) as error:
+        raise InputError(path, error) from None

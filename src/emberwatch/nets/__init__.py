@@ -1,0 +1,1 @@
+"""PyTorch layers, backbones, necks, heads and the named variants."""

@@ -1,0 +1,1 @@
+"""Augmentation, assigner, losses, the training loop and export."""

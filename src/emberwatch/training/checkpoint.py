@@ -1,0 +1,75 @@
+"""Checkpoints: safetensors files with JSON metadata. Nothing in them is pickled."""
+
+import json
+import os
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Any
+
+import torch
+from safetensors import SafetensorError, safe_open
+from safetensors.torch import save
+from torch import Tensor
+
+from emberwatch.detect.model_file import ModelInfo
+from emberwatch.detect.predictor import Backend
+from emberwatch.detections import Floats, Pixels
+from emberwatch.errors import InputError, require_file
+from emberwatch.nets.network import Network, as_images
+from emberwatch.nets.variants import build
+
+FORMAT_VERSION = 1
+
+
+@dataclass
+class Checkpoint:
+    """`groups["averaged"]` holds the weights to predict with. The rest is for resuming."""
+
+    info: ModelInfo
+    groups: dict[str, dict[str, Tensor]]
+    run: dict[str, Any] = field(default_factory=dict)
+
+    def save(self, path: Path) -> None:
+        tensors = {
+            f"{group}/{name}": tensor.detach().cpu().contiguous()
+            for group, members in self.groups.items()
+            for name, tensor in members.items()
+        }
+        metadata = {"format": FORMAT_VERSION, "info": asdict(self.info), "run": self.run}
+        partial = path.with_suffix(".partial")
+        with partial.open("wb") as file:
+            file.write(save(tensors, {"emberwatch": json.dumps(metadata)}))
+            file.flush()
+            os.fsync(file.fileno())
+        partial.replace(path)
+
+    @classmethod
+    def load(cls, path: Path) -> "Checkpoint":
+        require_file(path)
+        groups: dict[str, dict[str, Tensor]] = {}
+        try:
+            with safe_open(path, "pt") as file:
+                metadata = json.loads((file.metadata() or {})["emberwatch"])
+                for key in file.keys():
+                    group, name = key.split("/")
+                    groups.setdefault(group, {})[name] = file.get_tensor(key)
+        except (SafetensorError, KeyError, ValueError):
+            raise InputError(path, "truncated, or not an Emberwatch checkpoint") from None
+        info = metadata["info"]
+        return cls(ModelInfo(**info | {"classes": tuple(info["classes"])}), groups, metadata["run"])
+
+    def network(self) -> Network:
+        network = build(self.info.network, len(self.info.classes))
+        network.load_state_dict(self.groups["averaged"])
+        return network.eval()
+
+
+def torch_backend(network: Network) -> Backend:
+    device = next(network.parameters()).device
+
+    @torch.no_grad()
+    def run(pixels: Pixels) -> tuple[Floats, Floats]:
+        prediction = network(as_images(torch.tensor(pixels[None], device=device)))
+        return prediction.boxes[0].cpu().numpy(), prediction.logits[0].sigmoid().cpu().numpy()
+
+    return run
