@@ -82,6 +82,11 @@ def iou(a: Floats, b: Floats) -> Floats:
     return shared / np.maximum(area(a)[:, None] + area(b) - shared, 1e-12)
 
 
-def overlap(a: Floats, b: Floats) -> Floats:
-    """How much of the smaller box of every pair lies in the other: (n, m)."""
-    return intersection(a, b) / np.maximum(np.minimum(area(a)[:, None], area(b)), 1e-12)
+def near(a: Floats, b: Floats, margin: float) -> NDArray[np.bool_]:
+    """Which pairs touch once each side has moved out by `margin` of its box's size: (n, m)."""
+
+    def grown(boxes: Floats) -> Floats:
+        reach = (boxes[:, 2:] - boxes[:, :2]) * margin
+        return boxes + np.hstack([-reach, reach])
+
+    return intersection(grown(a), grown(b)) > 0

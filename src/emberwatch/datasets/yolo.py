@@ -11,7 +11,7 @@ import yaml
 from emberwatch.datasets.samples import Sample
 from emberwatch.detections import Detection, Detections
 from emberwatch.errors import InputError, require_file
-from emberwatch.media.pictures import PICTURE_SUFFIXES
+from emberwatch.media.files import PICTURE_SUFFIXES, media_files
 
 _SYNONYMS = {"flame": "fire", "flames": "fire"}
 _OVERHANG = 0.05
@@ -69,11 +69,7 @@ class YoloDataset:
         folder = self.file.parent / str(self.settings.get("path") or "") / entry
         if not folder.is_dir():
             raise InputError(self.file, f"the `{split}` folder {folder} was not found")
-        pictures = sorted(
-            path
-            for path in folder.rglob("*")
-            if path.suffix.lower() in PICTURE_SUFFIXES and not path.name.startswith(".")
-        )
+        pictures = media_files(folder, PICTURE_SUFFIXES)
         if not pictures:
             raise InputError(folder, "no pictures in this folder")
         labels = [_label_path(picture) for picture in pictures]

@@ -1,7 +1,16 @@
-"""What a model file says about itself."""
+"""What a model file says about itself: JSON under one metadata key, in ONNX and safetensors."""
 
-from dataclasses import dataclass, field
+import json
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
 from typing import Any
+
+from emberwatch.errors import InputError
+
+SHIPPED_MODEL = Path(__file__).with_name("ember.onnx")
+FORMAT_VERSION = 1
+_KEY = "emberwatch"
 
 
 @dataclass(frozen=True)
@@ -11,3 +20,18 @@ class ModelInfo:
     size: int
     thresholds: dict[str, float]
     scores: dict[str, Any] = field(default_factory=dict)
+
+
+def write_metadata(info: ModelInfo, **more: Any) -> dict[str, str]:
+    return {_KEY: json.dumps({"format": FORMAT_VERSION, "info": asdict(info), **more})}
+
+
+def read_metadata(path: Path, metadata: Mapping[str, str]) -> tuple[ModelInfo, dict[str, Any]]:
+    """The model's description, and everything that was stored with it."""
+    try:
+        stored = json.loads(metadata[_KEY])
+        if stored["format"] > FORMAT_VERSION:
+            raise InputError(path, f"format {stored['format']} needs a newer Emberwatch")
+        return ModelInfo(**stored["info"] | {"classes": tuple(stored["info"]["classes"])}), stored
+    except (KeyError, TypeError, ValueError):
+        raise InputError(path, "truncated, or not a model that Emberwatch wrote") from None

@@ -35,7 +35,7 @@ class Predictor:
         self.info = info
         self.size = check_size(info.size if size is None else size)
         self._backend = backend
-        self._thresholds = np.array(
+        self.thresholds = np.array(
             [info.thresholds[name] if confidence is None else confidence for name in info.classes],
             np.float32,
         )
@@ -44,5 +44,5 @@ class Predictor:
         resized = fit(pixels, self.size)
         height, width = resized.shape[:2]
         boxes, scores = self._backend(resized)
-        found = select_boxes(boxes, scores, self._thresholds, self.info.classes, width, height)
+        found = select_boxes(boxes, scores, self.thresholds, self.info.classes, width, height)
         return found.scaled(pixels.shape[1] / width, pixels.shape[0] / height)

@@ -14,6 +14,7 @@ from emberwatch.media.pictures import read_picture
 
 MIN_SCORE = 0.005
 """Predictors are run down to this score, so that PR curves reach their end."""
+USUAL_THRESHOLD = 0.25
 MATCH_IOU = 0.5
 
 
@@ -74,10 +75,10 @@ class Curve(NamedTuple):
     def recall(self) -> Floats:
         return self.true_positives / max(self.labels, 1)
 
-    def best_threshold(self, default: float) -> float:
+    def best_threshold(self) -> float:
         """The score at which F1 peaks."""
         if not self.true_positives.any():
-            return default
+            return USUAL_THRESHOLD
         f1 = self.true_positives / (np.arange(1, len(self.scores) + 1) + self.labels)
         return float(np.floor(float(self.scores[f1.argmax()]) * 1000) / 1000)
 
@@ -184,6 +185,11 @@ def score(outcomes: Sequence[Outcome], thresholds: dict[str, float]) -> Scores:
     )
 
 
-def best_thresholds(outcomes: Sequence[Outcome]) -> dict[str, float]:
+def tune_and_score(
+    predict: Callable[[Pixels], Detections], samples: Iterable[Sample]
+) -> tuple[dict[str, float], Scores]:
+    """Each class's threshold of best F1, and the scores there. For val, never for test."""
+    outcomes = run_predictor(predict, samples)
     names = outcomes[0].truth.classes
-    return {name: Curve.of(outcomes, i).best_threshold(0.25) for i, name in enumerate(names)}
+    thresholds = {name: Curve.of(outcomes, i).best_threshold() for i, name in enumerate(names)}
+    return thresholds, score(outcomes, thresholds)

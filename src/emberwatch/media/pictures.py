@@ -9,8 +9,6 @@ from PIL import Image, ImageOps, UnidentifiedImageError
 from emberwatch.detections import Pixels
 from emberwatch.errors import InputError, require_file
 
-PICTURE_SUFFIXES = frozenset({".jpg", ".jpeg", ".png", ".webp", ".bmp", ".tif", ".tiff"})
-
 
 def to_pixels(image: Image.Image) -> Pixels:
     image = ImageOps.exif_transpose(image)

@@ -1,5 +1,7 @@
 """Small building blocks."""
 
+from typing import cast
+
 import torch
 from torch import Tensor, nn
 
@@ -20,6 +22,10 @@ class Conv(nn.Sequential):
             nn.BatchNorm2d(outputs),
             activation(inplace=True),
         )
+
+    def fold_batch_norm(self) -> None:
+        convolution, norm = cast(nn.Conv2d, self[0]), cast(nn.BatchNorm2d, self[1])
+        self[0], self[1] = nn.utils.fuse_conv_bn_eval(convolution, norm), nn.Identity()
 
 
 class SPPF(nn.Module):

@@ -95,7 +95,7 @@ def _degrade(pixels: Pixels, random: Random) -> None:
         cv2.GaussianBlur(pixels, (5, 5), random.uniform(0.5, 1.3), dst=pixels)
     if random.random() < 0.1:
         _, jpeg = cv2.imencode(".jpg", pixels, [cv2.IMWRITE_JPEG_QUALITY, random.randint(25, 70)])
-        pixels[:] = cv2.imdecode(jpeg, cv2.IMREAD_COLOR)
+        pixels[:] = cast(Pixels, cv2.imdecode(jpeg, cv2.IMREAD_COLOR))
 
 
 def compose(sources: Sequence[Source], canvas: Canvas, random: Random) -> Floats:

@@ -1,8 +1,7 @@
 """Checkpoints: safetensors files with JSON metadata. Nothing in them is pickled."""
 
-import json
 import os
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -11,14 +10,12 @@ from safetensors import SafetensorError, safe_open
 from safetensors.torch import save
 from torch import Tensor
 
-from emberwatch.detect.model_file import ModelInfo
-from emberwatch.detect.predictor import Backend
+from emberwatch.detect.model_file import ModelInfo, read_metadata, write_metadata
+from emberwatch.detect.predictor import Backend, Predictor
 from emberwatch.detections import Floats, Pixels
 from emberwatch.errors import InputError, require_file
 from emberwatch.nets.network import Network, as_images
 from emberwatch.nets.variants import build
-
-FORMAT_VERSION = 1
 
 
 @dataclass
@@ -35,10 +32,9 @@ class Checkpoint:
             for group, members in self.groups.items()
             for name, tensor in members.items()
         }
-        metadata = {"format": FORMAT_VERSION, "info": asdict(self.info), "run": self.run}
         partial = path.with_suffix(".partial")
         with partial.open("wb") as file:
-            file.write(save(tensors, {"emberwatch": json.dumps(metadata)}))
+            file.write(save(tensors, write_metadata(self.info, run=self.run)))
             file.flush()
             os.fsync(file.fileno())
         partial.replace(path)
@@ -49,19 +45,21 @@ class Checkpoint:
         groups: dict[str, dict[str, Tensor]] = {}
         try:
             with safe_open(path, "pt") as file:
-                metadata = json.loads((file.metadata() or {})["emberwatch"])
-                for key in file.keys():
+                info, stored = read_metadata(path, file.metadata() or {})
+                for key in file.offset_keys():
                     group, name = key.split("/")
                     groups.setdefault(group, {})[name] = file.get_tensor(key)
-        except (SafetensorError, KeyError, ValueError):
+        except SafetensorError:
             raise InputError(path, "truncated, or not an Emberwatch checkpoint") from None
-        info = metadata["info"]
-        return cls(ModelInfo(**info | {"classes": tuple(info["classes"])}), groups, metadata["run"])
+        return cls(info, groups, stored["run"])
 
     def network(self) -> Network:
         network = build(self.info.network, len(self.info.classes))
         network.load_state_dict(self.groups["averaged"])
         return network.eval()
+
+    def predictor(self, size: int | None = None, confidence: float | None = None) -> Predictor:
+        return Predictor(torch_backend(self.network()), self.info, size, confidence)
 
 
 def torch_backend(network: Network) -> Backend:

@@ -11,8 +11,8 @@ def plot_history(history: list[dict[str, float]], path: Path) -> None:
     legends = {"map50": "mAP50", "map50_95": "mAP50-95"}
     for axes, (title, keys) in zip(figure.subplots(1, 2), panels.items(), strict=True):
         for key in keys:
-            points = [(row["epoch"], row[key]) for row in history if key in row]
-            axes.plot(*zip(*points, strict=True), marker=".", label=legends.get(key, key))
+            points = {row["epoch"]: row[key] for row in history if key in row}
+            axes.plot(list(points), list(points.values()), marker=".", label=legends.get(key, key))
         axes.set(title=title, xlabel="Epoch", ylim=(0, None))
         axes.grid(alpha=0.3)
         axes.legend()

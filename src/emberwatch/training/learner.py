@@ -20,6 +20,14 @@ class DivergedError(EmberwatchError):
     """The loss or its gradient is not a finite number."""
 
 
+def choose_device(name: str | None) -> torch.device:
+    name = name or ("cuda" if torch.cuda.is_available() else "cpu")
+    try:
+        return torch.empty(0, device=name).device
+    except (RuntimeError, AssertionError) as error:
+        raise EmberwatchError(f"device {name}: {str(error).splitlines()[0]}") from None
+
+
 def _compute_type(device: torch.device) -> torch.dtype:
     """BF16 where the hardware has it. Emulated, it is slower than FP32."""
     if device.type == "cuda":

@@ -15,7 +15,7 @@ from emberwatch.datasets.yolo import load_split, merged_classes
 from emberwatch.detect.model_file import ModelInfo
 from emberwatch.detect.predictor import Predictor, check_size
 from emberwatch.errors import InputError
-from emberwatch.evaluation.boxes import MIN_SCORE, best_thresholds, run_predictor, score
+from emberwatch.evaluation.boxes import MIN_SCORE, USUAL_THRESHOLD, tune_and_score
 from emberwatch.nets.variants import build
 from emberwatch.training.batches import Batches, Plan
 from emberwatch.training.checkpoint import Checkpoint, torch_backend
@@ -50,7 +50,10 @@ class Run:
         self.console = Console(stderr=True, markup=False, highlight=False, soft_wrap=True)
         classes = merged_classes(data)
         self.info = ModelInfo(
-            recipe.network, classes, check_size(recipe.size), dict.fromkeys(classes, 0.25)
+            recipe.network,
+            classes,
+            check_size(recipe.size),
+            dict.fromkeys(classes, USUAL_THRESHOLD),
         )
         self.val = load_split(data, "val", classes)
         self.batches = Batches(
@@ -167,9 +170,7 @@ class Run:
 
     def _validate(self) -> dict[str, float]:
         predictor = Predictor(torch_backend(self.learner.averaged), self.info, confidence=MIN_SCORE)
-        outcomes = run_predictor(predictor, self.val)
-        thresholds = best_thresholds(outcomes)
-        scores = score(outcomes, thresholds)
+        thresholds, scores = tune_and_score(predictor, self.val)
         self.info = replace(self.info, thresholds=thresholds, scores={"val": asdict(scores)})
         row = {"map50": scores.map50 or 0, "map50_95": scores.map50_95 or 0}
         fitness = sum(row.values())

@@ -1,0 +1,1 @@
+"""Detections over time into incidents. No clock, file or socket."""

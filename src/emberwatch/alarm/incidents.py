@@ -1,0 +1,104 @@
+"""One camera's alarm: confirmed tracks open incidents, and calm clears them."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
+
+from emberwatch.alarm.rules import Rules
+from emberwatch.alarm.tracks import Track, Tracker
+from emberwatch.detections import Detection, Detections, Floats, near
+
+_NEAR_MARGIN = 0.5
+_LONGEST_CALM_STEP_SECONDS = 2.5
+
+
+@dataclass(eq=False)
+class Incident:
+    """Times are seconds of the camera's stream."""
+
+    peak: Detection
+    """The best-scoring detection: of flame once flame is confirmed, and of smoke until then."""
+    start: float
+    alarm: float
+    end: float
+    """When the fire was last seen."""
+    tracks: list[Track]
+    calm_seconds: float = 0
+
+    @property
+    def places(self) -> Floats:
+        return np.array([self.peak.box, *(track.place for track in self.tracks)])
+
+    def to_json(self) -> dict[str, Any]:
+        times = {"start": self.start, "alarm": self.alarm, "end": self.end}
+        return self.peak.to_json() | {name: round(time, 2) for name, time in times.items()}
+
+
+class Event(NamedTuple):
+    kind: Literal["alarm", "escalate", "clear"]
+    incident: Incident
+    peak: Detection
+    """The incident's peak at that moment."""
+
+
+class Alarm:
+    def __init__(self, thresholds: Mapping[str, float], rules: Rules | None = None) -> None:
+        self.rules = rules or Rules()
+        self.tracker = Tracker(thresholds, self.rules)
+        self.open: list[Incident] = []
+        self._time: float | None = None
+
+    @property
+    def attentive(self) -> bool:
+        """Whether the alarm wants several looks a second."""
+        return bool(self.open) or self.tracker.undecided(self._time or 0)
+
+    def observe(self, time: float, detections: Detections) -> list[Event]:
+        """Take what one healthy frame shows. Times must not go back."""
+        seconds = 0 if self._time is None else time - self._time
+        self._time = time
+        for incident in self.open:
+            # A gap in the video is no proof that the fire is out.
+            incident.calm_seconds += min(seconds, _LONGEST_CALM_STEP_SECONDS)
+        events = []
+        for track in self.tracker.update(time, seconds, detections):
+            events += self._account_for(track, time)
+        for incident in list(self.open):
+            if incident.calm_seconds >= self.rules.clear_seconds:
+                self.open.remove(incident)
+                events.append(Event("clear", incident, incident.peak))
+        return events
+
+    def _account_for(self, track: Track, time: float) -> list[Event]:
+        confirmed = track.evidence >= self.rules.confirm
+        incident = self._incident_of(track, time, confirmed)
+        if incident is None:
+            if not confirmed:
+                return []
+            self.open.append(Incident(track.latest, track.born, time, time, [track]))
+            return [Event("alarm", self.open[-1], track.latest)]
+
+        if confirmed and track not in incident.tracks:
+            incident.tracks = [t for t in incident.tracks if t in self.tracker.tracks] + [track]
+        # Smouldering keeps an incident open; a faint look-alike next to it does not.
+        if track in incident.tracks or track.evidence:
+            incident.end, incident.calm_seconds = time, 0
+        if confirmed and track.latest.label == "fire" != incident.peak.label:
+            incident.peak = track.latest
+            return [Event("escalate", incident, incident.peak)]
+        if track.latest.label == incident.peak.label and track.latest.score > incident.peak.score:
+            incident.peak = track.latest
+        return []
+
+    def _incident_of(self, track: Track, time: float, confirmed: bool) -> Incident | None:
+        for incident in self.open:
+            if track in incident.tracks:
+                return incident
+        for incident in self.open:
+            if near(track.place[None], incident.places, _NEAR_MARGIN).any() or (
+                confirmed and time - incident.alarm <= self.rules.join_seconds
+            ):
+                return incident
+        return None

@@ -1,0 +1,83 @@
+"""Following boxes from look to look, and weighing the evidence that each is real."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from emberwatch.alarm.rules import Rules
+from emberwatch.detections import Detection, Detections, Floats, iou, near
+
+_LONGEST_STEP_SECONDS = 0.34
+_FOLLOW = 0.3
+_TOUCH_MARGIN = 0.1
+
+
+@dataclass(eq=False)
+class Track:
+    latest: Detection
+    place: Floats
+    """Trails the detections, so that something that travels leaves its track behind."""
+    born: float
+    seen: float
+    evidence: float = 0
+
+
+class Tracker:
+    def __init__(self, thresholds: Mapping[str, float], rules: Rules) -> None:
+        self.thresholds = thresholds
+        self.rules = rules
+        self.tracks: list[Track] = []
+
+    def update(self, time: float, seconds: float, detections: Detections) -> list[Track]:
+        """Take a look that stands for `seconds` of video, and return the tracks seen in it."""
+        rules = self.rules
+        self.tracks = [t for t in self.tracks if time - t.seen <= rules.forget_seconds]
+        strengths: dict[Track, float] = {}
+        for detection, strength in self._weigh(detections):
+            track = self._match(detection)
+            if track is None:
+                track = Track(detection, np.array(detection.box), born=time, seen=time)
+                self.tracks.append(track)
+            if track not in strengths:
+                track.place += _FOLLOW * (detection.box - track.place)
+                track.latest, track.seen = detection, time
+                strengths[track] = strength
+        # One look is one piece of evidence, however long the wait for it was.
+        step = min(seconds, _LONGEST_STEP_SECONDS)
+        for track in self.tracks:
+            gain = step * (min(strengths.get(track, 0), rules.strongest) - rules.break_even)
+            track.evidence = min(max(track.evidence + gain, 0), rules.confirm)
+        return list(strengths)
+
+    def is_news(self, detections: Detections) -> bool:
+        """Whether a look holds more than the faint, familiar things, such as a lamp."""
+        return any(
+            strength > self.rules.break_even or self._match(detection) is None
+            for detection, strength in self._weigh(detections)
+        )
+
+    def undecided(self, time: float) -> bool:
+        return any(t.evidence or time - t.born < self.rules.curious_seconds for t in self.tracks)
+
+    def _weigh(self, detections: Detections) -> list[tuple[Detection, float]]:
+        """The detections worth following, strongest first."""
+        own = detections.scores / np.array([self.thresholds[name] for name in detections.labels])
+        detections, own = (
+            detections.select(own >= self.rules.weakest),
+            own[own >= self.rules.weakest],
+        )
+        partners = near(detections.boxes, detections.boxes, _TOUCH_MARGIN)
+        partners &= detections.class_ids[:, None] != detections.class_ids
+        strengths = own + self.rules.support * (partners * own).max(axis=1, initial=0)
+        return sorted(zip(detections, strengths.tolist(), strict=True), key=lambda pair: -pair[1])
+
+    def _match(self, detection: Detection) -> Track | None:
+        """Of the tracks in that place, the one with most evidence: flames split and merge."""
+        tracks = [track for track in self.tracks if track.latest.label == detection.label]
+        places = np.array([track.place for track in tracks]).reshape(-1, 4)
+        fits = iou(np.array([detection.box]), places)[0]
+        matches = [i for i, fit in enumerate(fits) if fit >= self.rules.same_track_iou]
+        return (
+            tracks[max(matches, key=lambda i: (tracks[i].evidence, fits[i]))] if matches else None
+        )

@@ -1,0 +1,43 @@
+"""The `emberwatch` command. Each subcommand imports what it needs when it runs."""
+
+import sys
+
+import typer
+
+from emberwatch.cli import detect, evaluate, export, replay, train, watch
+from emberwatch.cli.output import complain
+from emberwatch.errors import EmberwatchError, InputError
+
+_TRAIN_EXTRA = {"torch", "huggingface_hub", "timm", "safetensors", "onnx", "onnxscript", "psutil"}
+
+app = typer.Typer(
+    help="An early fire and smoke alarm for the cameras you already have.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,  # Its tracebacks could show a camera's password.
+    rich_markup_mode=None,
+)
+for command in (
+    watch.demo,
+    watch.watch,
+    replay.replay,
+    detect.detect,
+    train.train,
+    evaluate.evaluate,
+    export.export,
+):
+    app.command()(command)
+
+
+def main() -> None:
+    try:
+        app()
+    except EmberwatchError as error:
+        complain(error)
+    except OSError as error:
+        complain(InputError(error.filename, error) if error.filename else error)
+    except ModuleNotFoundError as error:
+        if error.name not in _TRAIN_EXTRA:
+            raise
+        complain('this needs the training extra; add it with: pip install "emberwatch[train]"')
+    sys.exit(1)

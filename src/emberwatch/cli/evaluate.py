@@ -1,0 +1,104 @@
+"""`emberwatch evaluate`."""
+
+import json
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import BadParameter, Option
+
+from emberwatch.cli.options import Backend, Confidence, Data, Json, Size
+from emberwatch.cli.output import complain, emit, say
+from emberwatch.errors import InputError
+
+if TYPE_CHECKING:
+    from emberwatch.detect.predictor import Predictor
+    from emberwatch.evaluation.boxes import Scores
+
+
+def evaluate(
+    data: Data,
+    model: Annotated[
+        Path | None,
+        Option(
+            "--model",
+            "--predictions",
+            help="A .onnx model, a .safetensors checkpoint or COCO predictions in .json.",
+            show_default="the shipped model",
+        ),
+    ] = None,
+    split: Annotated[str, Option(help="Choose on val; report on test.")] = "val",
+    size: Size = None,
+    confidence: Confidence = None,
+    first_category: Annotated[
+        int | None, Option(help="The category_id of the dataset's first class, in predictions.")
+    ] = None,
+    out: Annotated[Path, Option(help="The folder for the report.")] = Path("runs/evaluate"),
+    backend: Backend = None,
+    as_json: Json = False,
+) -> None:
+    """Score a model, a checkpoint or another detector's predictions against labels."""
+    from emberwatch.datasets.yolo import YoloDataset, load_split, merged_classes
+    from emberwatch.evaluation.boxes import USUAL_THRESHOLD, run_predictor, score
+    from emberwatch.evaluation.coco import read_predictions
+    from emberwatch.evaluation.report import plot_curves, plot_mistakes
+
+    if model and model.suffix.lower() == ".json":
+        if len(data) > 1:
+            raise BadParameter("predictions are scored against one --data set")
+        classes = merged_classes(data)
+        samples = load_split(data, split, classes)
+        outcomes = read_predictions(model, samples, YoloDataset.open(data[0]).names, first_category)
+        thresholds = dict.fromkeys(classes, USUAL_THRESHOLD)
+    else:
+        predictor = _load(model, size, backend)
+        classes, thresholds = predictor.info.classes, predictor.info.thresholds
+        if unknown := set(merged_classes(data)) - set(classes):
+            if len(unknown) == len(merged_classes(data)):
+                raise InputError(data[0], f"none of its classes is one of the model's {classes}")
+            complain(f"not scored, as the model does not know them: {', '.join(sorted(unknown))}")
+        outcomes = run_predictor(predictor, load_split(data, split, classes))
+    if confidence is not None:
+        thresholds = dict.fromkeys(classes, confidence)
+
+    scores = score(outcomes, thresholds)
+    out.mkdir(parents=True, exist_ok=True)
+    (out / "scores.json").write_text(json.dumps(asdict(scores), indent=2))
+    plot_curves(outcomes, scores, out / "pr_curves.png")
+    plot_mistakes(outcomes, scores, out / "mistakes.png")
+    if as_json:
+        emit(asdict(scores))
+    else:
+        _print_scores(scores)
+        say(f"Scores, PR curves and the worst mistakes are in {out}")
+
+
+def _load(model: Path | None, size: int | None, backend: str | None) -> "Predictor":
+    from emberwatch.detect.detector import Detector
+    from emberwatch.evaluation.boxes import MIN_SCORE
+
+    if model and model.suffix == ".safetensors":
+        from emberwatch.training.checkpoint import Checkpoint
+
+        return Checkpoint.load(model).predictor(size, MIN_SCORE)
+    return Detector(model, size=size, confidence=MIN_SCORE, backend=backend)
+
+
+def _print_scores(scores: "Scores") -> None:
+    def shown(value: float | None) -> str:
+        return "-" if value is None else str(value) if isinstance(value, int) else f"{value:.3f}"
+
+    say(
+        f"{scores.pictures} pictures: mAP50 {shown(scores.map50)}, "
+        f"mAP50-95 {shown(scores.map50_95)}; on small boxes {shown(scores.ap50_small)} "
+        f"and {shown(scores.ap50_95_small)}"
+    )
+    headings = "AP50", "AP50-95", "threshold", "precision", "recall", "F1", "TP", "FP", "FN"
+    say(f"{'class':<8}" + "".join(f"{heading:>{max(len(heading), 5) + 2}}" for heading in headings))
+    for name, result in scores.classes.items():
+        cells = zip(map(shown, asdict(result).values()), headings, strict=True)
+        say(f"{name:<8}" + "".join(f"{cell:>{max(len(head), 5) + 2}}" for cell, head in cells))
+    if scores.box_free_flagged is not None:
+        say(
+            f"{scores.box_free_flagged:.1%} of {scores.box_free_pictures} box-free pictures flagged"
+        )

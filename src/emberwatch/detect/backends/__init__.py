@@ -1,0 +1,46 @@
+"""The runtimes that can run a model file."""
+
+import platform
+from collections.abc import Mapping
+from importlib import import_module
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Protocol
+
+from emberwatch.detections import Floats, Pixels
+from emberwatch.errors import EmberwatchError, InputError, require_file
+
+BACKENDS = ("openvino", "onnxruntime")
+"""Each is a library's name, and a module here with a `Session` class."""
+
+
+class Session(Protocol):
+    """A loaded model. It may be called from several threads."""
+
+    metadata: Mapping[str, str]
+
+    def __call__(self, pixels: Pixels) -> tuple[Floats, Floats]: ...
+
+
+def fastest_backend() -> str:
+    on_x86 = platform.machine().lower() in ("x86_64", "amd64")
+    return "openvino" if on_x86 and find_spec("openvino") else "onnxruntime"
+
+
+def open_session(path: Path, backend: str, threads: int | None) -> Session:
+    if backend not in BACKENDS:
+        raise EmberwatchError(
+            f"no back end is named {backend!r}; choose from {', '.join(BACKENDS)}"
+        )
+    if not find_spec(backend):
+        raise EmberwatchError(f"that back end is not installed; run: pip install {backend}")
+    require_file(path)
+    if path.suffix == ".safetensors":
+        raise InputError(path, "this is a checkpoint; make a model of it with `emberwatch export`")
+    session = import_module(f"{__name__}.{backend}").Session
+    try:
+        return session(path.read_bytes(), threads)
+    except OSError as error:
+        raise InputError(path, error) from None
+    except Exception as error:  # ONNX Runtime's errors share no narrower base.
+        raise InputError(path, "truncated, or not an ONNX model") from error

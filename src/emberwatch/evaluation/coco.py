@@ -1,0 +1,77 @@
+"""Another detector's predictions, in COCO's results format."""
+
+import json
+from collections import Counter
+from collections.abc import Sequence
+from pathlib import Path, PureWindowsPath
+from typing import Any
+
+from emberwatch.datasets.samples import Sample
+from emberwatch.datasets.yolo import class_name
+from emberwatch.detections import Detection, Detections
+from emberwatch.errors import InputError, require_file
+from emberwatch.evaluation.boxes import Outcome
+from emberwatch.media.pictures import read_picture
+
+
+def read_predictions(
+    path: Path, samples: Sequence[Sample], names: Sequence[str], first_category: int | None = None
+) -> list[Outcome]:
+    """A bare list numbers its categories in the order of `names`; a whole COCO file names them."""
+    require_file(path)
+    try:
+        found = _by_picture(json.loads(path.read_bytes()), samples, names, first_category)
+    except KeyError as error:
+        raise InputError(path, f"not COCO predictions: {error} is missing") from None
+    except (json.JSONDecodeError, TypeError, AttributeError) as error:
+        raise InputError(path, f"not COCO predictions: {error}") from None
+    except ValueError as error:
+        raise InputError(path, error) from None
+    outcomes = []
+    for sample in samples:
+        height, width = read_picture(sample.path).shape[:2]
+        wanted = [row for row in found[sample] if row.label in sample.truth.classes]
+        outcomes.append(
+            Outcome.of(sample, Detections.of(wanted, sample.truth.classes), width, height)
+        )
+    return outcomes
+
+
+def _by_picture(
+    document: Any, samples: Sequence[Sample], names: Sequence[str], first_category: int | None
+) -> dict[Sample, list[Detection]]:
+    if isinstance(document, list):
+        document = {"annotations": document}
+    rows = document["annotations"]
+    files = {image["id"]: image["file_name"] for image in document.get("images", [])}
+    labels = {row["id"]: class_name(row["name"]) for row in document.get("categories", [])}
+    labels = labels or _number_classes({row["category_id"] for row in rows}, names, first_category)
+    keys = [(key, sample) for sample in samples for key in _keys(sample.path)]
+    pictures, uses = dict(keys), Counter(key for key, _ in keys)
+
+    found: dict[Sample, list[Detection]] = {sample: [] for sample in samples}
+    for row in rows:
+        image = row.get("file_name") or files.get(row["image_id"], row["image_id"])
+        key = PureWindowsPath(str(image)).name  # which splits at both kinds of slash
+        if uses[key] != 1:
+            raise ValueError(f"image {image!r} names {uses[key] or 'no'} pictures in this split")
+        if row["category_id"] not in labels:
+            raise ValueError(f"category {row['category_id']} is not one of {labels}")
+        x, y, width, height = map(float, row["bbox"])
+        box = x, y, x + width, y + height
+        found[pictures[key]].append(Detection(labels[row["category_id"]], float(row["score"]), box))
+    return found
+
+
+def _keys(picture: Path) -> set[str]:
+    """What a picture may be called: 0042.jpg is also 0042 and 42."""
+    number = str(int(picture.stem)) if picture.stem.isdecimal() else picture.stem
+    return {picture.name, picture.stem, number}
+
+
+def _number_classes(used: set[int], names: Sequence[str], first: int | None) -> dict[int, str]:
+    if first is None:
+        if used and used.isdisjoint({0, len(names)}):
+            raise ValueError("categories might count from 0 or from 1; say with --first-category")
+        first = 0 if 0 in used else 1
+    return dict(enumerate(names, start=first))

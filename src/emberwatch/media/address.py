@@ -1,0 +1,52 @@
+"""Where video comes from: a file, a stream's URL or a webcam."""
+
+import re
+import sys
+from dataclasses import dataclass, field
+from pathlib import Path
+from urllib.parse import quote, unquote
+
+_URL = re.compile(r"(?P<scheme>[A-Za-z][A-Za-z0-9+]+)://(?:(?P<login>.*)@)?(?P<rest>.*)", re.DOTALL)
+_WEBCAM = re.compile(r"(?:/dev/video)?(?P<number>\d{1,2})|/dev/v4l/.*")
+
+
+@dataclass(frozen=True)
+class Address:
+    shown: str
+    """Safe to print. For a URL that is the host alone: vendors put secrets in the path too."""
+    name: str
+    """A suggestion for the camera's name."""
+    live: bool
+    target: str = field(repr=False)
+    format: str | None = None
+
+    @classmethod
+    def file(cls, path: str | Path) -> "Address":
+        # The prefix keeps FFmpeg from reading "gate 10:30.mp4" as a protocol.
+        return cls(str(path), Path(path).stem, False, f"file:{path}")
+
+    @classmethod
+    def parse(cls, text: str) -> "Address":
+        if url := _URL.fullmatch(text):
+            return cls._url(url["scheme"].lower(), url["login"], url["rest"])
+        if (webcam := _WEBCAM.fullmatch(text)) and not Path(text).is_file():
+            number = webcam["number"] or ""
+            if sys.platform == "darwin":
+                return cls(text, f"webcam{number}", True, number, "avfoundation")
+            return cls(
+                text, f"webcam{number}", True, f"/dev/video{number}" if number else text, "v4l2"
+            )
+        return cls.file(text)
+
+    @classmethod
+    def _url(cls, scheme: str, login: str | None, rest: str) -> "Address":
+        if scheme == "file":
+            return cls.file(unquote(f"{login}@{rest}" if login else rest))
+        if login and re.fullmatch(r"[^:/?]+(:\d+)?/.*[?&=].*", login):
+            # "host:554/live?user=me@example.org": that @ belongs to the query.
+            login, rest = None, f"{login}@{rest}"
+        # FFmpeg takes a raw #, / or ? in a password for the end of the host.
+        encoded = ":".join(quote(unquote(part), safe="") for part in (login or "").split(":", 1))
+        host = re.split("[/?#]", rest)[0]
+        target = f"{scheme}://{encoded}@{rest}" if login else f"{scheme}://{rest}"
+        return cls(f"{scheme}://{host}", re.sub(r":\d*$", "", host), True, target)

@@ -1,0 +1,46 @@
+"""Pixels into an H.264 file."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from fractions import Fraction
+from pathlib import Path
+
+import av
+
+from emberwatch.detections import Pixels
+from emberwatch.media.address import Address
+
+_TICK = Fraction(1, 90_000)
+
+
+class VideoWriter:
+    def __init__(self, container: av.container.OutputContainer, rate: Fraction) -> None:
+        self._container = container
+        self._stream = container.add_stream(
+            "h264", rate, {"preset": "veryfast", "crf": "21", "g": str(max(1, round(2 * rate)))}
+        )
+        self._stream.codec_context.time_base = _TICK
+        self._last_pts = -1
+
+    def write(self, pixels: Pixels, time: float) -> None:
+        if self._last_pts < 0:
+            # 4:2:0, the only kind that every player takes, needs even sides.
+            self._stream.height, self._stream.width = (side + side % 2 for side in pixels.shape[:2])
+        frame = av.VideoFrame.from_ndarray(pixels, "rgb24")
+        frame.pts = self._last_pts = max(round(time / _TICK), self._last_pts + 1)
+        frame.time_base = _TICK
+        self._container.mux(self._stream.encode(frame))
+
+    def finish(self) -> None:
+        if self._last_pts >= 0:
+            self._container.mux(self._stream.encode())
+
+
+@contextmanager
+def write_video(path: Path, rate: Fraction) -> Iterator[VideoWriter]:
+    with av.open(Address.file(path).target, "w") as container:
+        writer = VideoWriter(container, rate)
+        try:
+            yield writer
+        finally:
+            writer.finish()

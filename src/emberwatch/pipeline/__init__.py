@@ -1,0 +1,1 @@
+"""One camera's packets into events."""

@@ -1,0 +1,22 @@
+"""A detector and alarm rules, set up to suit each other."""
+
+from pathlib import Path
+
+from emberwatch.alarm.incidents import Alarm
+from emberwatch.alarm.rules import Rules
+from emberwatch.detect.detector import Detector
+
+
+class Sentry:
+    """What all cameras share. `replay` and `watch` both start here, so they agree."""
+
+    def __init__(
+        self, model: Path | None = None, size: int | None = None, rules: Rules | None = None
+    ) -> None:
+        self.rules = rules or Rules()
+        self.detector = Detector(model, size=size)
+        # The alarm also follows boxes that are too weak to be reported by themselves.
+        self.detector.thresholds *= self.rules.weakest
+
+    def new_alarm(self) -> Alarm:
+        return Alarm(self.detector.info.thresholds, self.rules)

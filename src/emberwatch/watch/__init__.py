@@ -1,0 +1,1 @@
+"""The service: live cameras into events."""
