@@ -16,6 +16,10 @@ from onnxruntime.quantization import (
 )
 
 from emberwatch.detections import Pixels
+from emberwatch.training.conditioning import condition
+
+_WEIGHT_LEVELS = 64
+"""What `reduce_range` gives. CPUs without VNNI overflow on full 8-bit weights."""
 
 
 class _Pictures(CalibrationDataReader):
@@ -60,6 +64,8 @@ def _feed_pixels_directly(graph: onnx.GraphProto) -> None:
 
 
 def quantise(model: onnx.ModelProto, pictures: Sequence[Pixels]) -> onnx.ModelProto:
+    decoding = _decoding_nodes(model.graph)
+    model = condition(model, pictures, _WEIGHT_LEVELS, decoding)
     # The quantiser advises, on the root logger, a clean-up that the exporter has already done.
     logging.disable(logging.WARNING)
     try:
@@ -71,14 +77,12 @@ def quantise(model: onnx.ModelProto, pictures: Sequence[Pixels]) -> onnx.ModelPr
                 target,
                 _Pictures(pictures),
                 op_types_to_quantize=["Conv", "Relu", "Add", "Concat", "MaxPool", "Resize"],
-                nodes_to_exclude=_decoding_nodes(model.graph),
+                nodes_to_exclude=decoding,
                 per_channel=True,
-                # CPUs without VNNI overflow on full 8-bit weights, and would score worse unseen.
                 reduce_range=True,
                 activation_type=QuantType.QUInt8,
                 weight_type=QuantType.QInt8,
                 calibrate_method=CalibrationMethod.MinMax,
-                extra_options={"CalibMovingAverage": True},
             )
             quantised = onnx.load(target)
     finally:
