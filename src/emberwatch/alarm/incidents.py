@@ -59,11 +59,12 @@ class Alarm:
         """Take what one healthy frame shows. Times must not go back."""
         seconds = 0 if self._time is None else time - self._time
         self._time = time
+        seen, events = self.tracker.update(time, seconds, detections), []
         for incident in self.open:
-            # A gap in the video is no proof that the fire is out.
-            incident.calm_seconds += min(seconds, _LONGEST_CALM_STEP_SECONDS)
-        events = []
-        for track in self.tracker.update(time, seconds, detections):
+            # A gap in the video is no proof that the fire is out, and a faint box is little.
+            pace = self.rules.faint_pace if set(seen) & set(incident.tracks) else 1
+            incident.calm_seconds += pace * min(seconds, _LONGEST_CALM_STEP_SECONDS)
+        for track in sorted(seen, key=lambda track: track.latest.label != "fire"):
             events += self._account_for(track, time)
         for incident in list(self.open):
             if incident.calm_seconds >= self.rules.clear_seconds:
@@ -77,13 +78,12 @@ class Alarm:
         if incident is None:
             if not confirmed:
                 return []
-            self.open.append(Incident(track.latest, track.born, time, time, [track]))
+            self.open.append(Incident(track.latest, track.rising_since, time, time, [track]))
             return [Event("alarm", self.open[-1], track.latest)]
 
         if confirmed and track not in incident.tracks:
             incident.tracks = [t for t in incident.tracks if t in self.tracker.tracks] + [track]
-        # Smouldering keeps an incident open; a faint look-alike next to it does not.
-        if track in incident.tracks or track.evidence:
+        if track.evidence:
             incident.end, incident.calm_seconds = time, 0
         if confirmed and track.latest.label == "fire" != incident.peak.label:
             incident.peak = track.latest

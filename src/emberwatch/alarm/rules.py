@@ -26,3 +26,5 @@ class Rules:
     join_seconds: float = 10.0
     """Whatever is confirmed this soon after an alarm belongs to it, wherever it is in the view."""
     clear_seconds: float = 15.0
+    faint_pace: float = 0.25
+    """How fast the time to clearing runs while something too faint for evidence is still there."""

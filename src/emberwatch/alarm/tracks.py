@@ -21,6 +21,7 @@ class Track:
     born: float
     seen: float
     evidence: float = 0
+    rising_since: float = 0
 
 
 class Tracker:
@@ -46,6 +47,8 @@ class Tracker:
         # One look is one piece of evidence, however long the wait for it was.
         step = min(seconds, _LONGEST_STEP_SECONDS)
         for track in self.tracks:
+            if not track.evidence:
+                track.rising_since = time
             gain = step * (min(strengths.get(track, 0), rules.strongest) - rules.break_even)
             track.evidence = min(max(track.evidence + gain, 0), rules.confirm)
         return list(strengths)

@@ -66,7 +66,11 @@ class YoloDataset:
 
     def _pairs(self, split: str, entry: str) -> list[tuple[Path, Path | None]]:
         """Each picture with its label file, if it has one."""
-        folder = self.file.parent / str(self.settings.get("path") or "") / entry
+        root = self.file.parent / str(self.settings.get("path") or "").replace("\\", "/")
+        entry = entry.replace("\\", "/")
+        # Roboflow writes ../train/images for a folder that is beside data.yaml.
+        beside = root / entry.removeprefix("../")
+        folder = beside if beside.is_dir() else root / entry
         if not folder.is_dir():
             raise InputError(self.file, f"the `{split}` folder {folder} was not found")
         pictures = media_files(folder, PICTURE_SUFFIXES)
@@ -92,15 +96,19 @@ class YoloDataset:
 
     def _parse_row(self, line: str) -> Detection:
         class_id, *values = map(float, line.split())
-        if len(values) != 4 or not all(map(math.isfinite, values)):
-            raise ValueError("expected `class x y width height`")
+        if len(values) < 4 or len(values) % 2 or not all(map(math.isfinite, values)):
+            raise ValueError("expected `class x y width height`, or a class and a polygon")
         if class_id not in range(len(self.names)):
             raise ValueError(f"class {class_id:g} is not among the {len(self.names)} in `names`")
         if not all(-_OVERHANG <= value <= 1 + _OVERHANG for value in values):
             raise ValueError("coordinates must be fractions of the picture (0 to 1), not pixels")
-        x, y, width, height = values
-        left, top = max(x - width / 2, 0), max(y - height / 2, 0)
-        right, bottom = min(x + width / 2, 1), min(y + height / 2, 1)
+        if len(values) == 4:
+            x, y, width, height = values
+            left, top, right, bottom = x - width / 2, y - height / 2, x + width / 2, y + height / 2
+        else:
+            xs, ys = values[::2], values[1::2]
+            left, top, right, bottom = min(xs), min(ys), max(xs), max(ys)
+        left, top, right, bottom = max(left, 0), max(top, 0), min(right, 1), min(bottom, 1)
         if right <= left or bottom <= top:
             raise ValueError("the box has no area inside the picture")
         return Detection(self.names[int(class_id)], 1.0, (left, top, right, bottom))

@@ -6,7 +6,15 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from urllib.parse import quote, unquote
 
-_URL = re.compile(r"(?P<scheme>[A-Za-z][A-Za-z0-9+]+)://(?:(?P<login>.*)@)?(?P<rest>.*)", re.DOTALL)
+from emberwatch.errors import InputError
+
+_URL = re.compile(r"\s*(?P<scheme>[A-Za-z][A-Za-z0-9+]+)://(?P<rest>.*?)\s*", re.DOTALL)
+_LOGIN = re.compile(
+    # It ends at the last @, unless that one is in a query, as in /live?user=me@example.org.
+    r"(?P<login>.*?)@(?P<rest>(?:[^@/?]+/[^@?]*\?[^@]*=[^@]*@)?[^@]*)",
+    re.DOTALL,
+)
+_NO_LOGIN = re.compile(r"[^:/?@]+(?::\d+)?/[^@?]*\?[^@]*=.*")
 _WEBCAM = re.compile(r"(?:/dev/video)?(?P<number>\d{1,2})|/dev/v4l/.*")
 
 
@@ -28,7 +36,7 @@ class Address:
     @classmethod
     def parse(cls, text: str) -> "Address":
         if url := _URL.fullmatch(text):
-            return cls._url(url["scheme"].lower(), url["login"], url["rest"])
+            return cls._url(url["scheme"].lower(), url["rest"])
         if (webcam := _WEBCAM.fullmatch(text)) and not Path(text).is_file():
             number = webcam["number"] or ""
             if sys.platform == "darwin":
@@ -36,17 +44,21 @@ class Address:
             return cls(
                 text, f"webcam{number}", True, f"/dev/video{number}" if number else text, "v4l2"
             )
+        if re.search(":.*@", text) and not Path(text).exists():
+            raise InputError(
+                f"...@{text.rsplit('@', 1)[1].split('/')[0]}", "a URL starts like rtsp://"
+            )
         return cls.file(text)
 
     @classmethod
-    def _url(cls, scheme: str, login: str | None, rest: str) -> "Address":
+    def _url(cls, scheme: str, rest: str) -> "Address":
         if scheme == "file":
-            return cls.file(unquote(f"{login}@{rest}" if login else rest))
-        if login and re.fullmatch(r"[^:/?]+(:\d+)?/.*[?&=].*", login):
-            # "host:554/live?user=me@example.org": that @ belongs to the query.
-            login, rest = None, f"{login}@{rest}"
+            return cls.file(unquote(rest))
+        login = ""
+        if not _NO_LOGIN.fullmatch(rest) and (parts := _LOGIN.fullmatch(rest)):
+            login, rest = parts["login"], parts["rest"]
         # FFmpeg takes a raw #, / or ? in a password for the end of the host.
-        encoded = ":".join(quote(unquote(part), safe="") for part in (login or "").split(":", 1))
+        encoded = ":".join(quote(unquote(part), safe="") for part in login.split(":", 1))
         host = re.split("[/?#]", rest)[0]
         target = f"{scheme}://{encoded}@{rest}" if login else f"{scheme}://{rest}"
         return cls(f"{scheme}://{host}", re.sub(r":\d*$", "", host), True, target)

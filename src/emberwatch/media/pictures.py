@@ -24,6 +24,8 @@ def read_picture(path: str | PathLike[str]) -> Pixels:
         with Image.open(Path(path)) as image:
             return to_pixels(image)
     except UnidentifiedImageError:
-        raise InputError(path, "not a picture in a known format") from None
-    except (OSError, SyntaxError, ValueError, Image.DecompressionBombError) as error:
+        raise InputError(path, "truncated, or not a picture in a known format") from None
+    except (PermissionError, Image.DecompressionBombError) as error:
         raise InputError(path, error) from None
+    except (OSError, SyntaxError, ValueError) as error:
+        raise InputError(path, f"truncated or damaged ({error})") from None

@@ -11,7 +11,8 @@ from collections.abc import Callable, Iterable, Iterator
 from emberwatch.alarm.incidents import Alarm, Event
 from emberwatch.detections import Detections, Pixels
 from emberwatch.errors import InputError
-from emberwatch.media.video import Frame, Packet, Video
+from emberwatch.media.decoder import Frame, Packet
+from emberwatch.media.video import Video
 
 LOOK_SECONDS = 0.19
 """Between an attentive camera's looks: five a second, whatever the timestamps' rounding."""
@@ -35,7 +36,6 @@ class Looks:
         self._waiting: list[Packet] = []
         self.looked = -math.inf
         """The stream time of the latest look."""
-        self._keyframes_stand_alone = True
 
     def run(self) -> Iterator[list[Event]]:
         """The events of each packet in turn, until the stream ends."""
@@ -46,7 +46,7 @@ class Looks:
         except InputError as error:
             failure = error
         # A camera's last seconds matter most when it was the fire that ended them.
-        yield self._look_at(self._catch_up()) + self._look_at(self._video.drain())
+        yield self._look_at(self._catch_up()) + self._look_at(self._video.decoder.drain())
         if failure:
             raise failure
         self._video.require_frames()
@@ -56,27 +56,22 @@ class Looks:
         unseen = packet.time - self.looked
         if self._alarm.attentive or unseen == math.inf:
             return self._look_at(self._catch_up())
-        if packet.keyframe and self._keyframes_stand_alone and unseen >= GLANCE_SECONDS:
-            return self._glance_at_keyframe(packet)
+        # With intra refresh, a keyframe is only the start of a picture, and gives none by itself.
+        due = packet.keyframe and unseen >= GLANCE_SECONDS
+        if due and (frame := self._video.decoder.decode_alone(packet)):
+            return self._glance_at_keyframe(packet, frame)
         if unseen >= UNSEEN_SECONDS or len(self._waiting) > _MAX_WAITING_PACKETS:
             return self._glance_at_latest()
         return []
 
-    def _glance_at_keyframe(self, keyframe: Packet) -> list[Event]:
-        self._video.drain()
-        frames = self._video.decode(keyframe) + self._video.drain()
-        while not self._waiting[0].keyframe:
-            del self._waiting[0]  # These followed on from frames that the decoder has now dropped.
-        if not frames:
-            # Intra refresh builds a picture up over many frames, so all must be decoded.
-            self._keyframes_stand_alone = False
-            return self._look_at(self._catch_up())
-        detections = self._detect(frames[0].pixels())
+    def _glance_at_keyframe(self, keyframe: Packet, frame: Frame) -> list[Event]:
+        detections = self._detect(frame.pixels())
         if self._alarm.tracker.is_news(detections):
-            events = self._look_at(f for f in self._catch_up() if f.time < frames[0].time)
-            return events + self._observe(frames[0], detections)
+            events = self._look_at(f for f in self._catch_up() if f.time < frame.time)
+            return events + self._observe(frame, detections)
+        self._video.decoder.restart()
         self._waiting = [keyframe]
-        return self._observe(frames[0], detections)
+        return self._observe(frame, detections)
 
     def _glance_at_latest(self) -> list[Event]:
         frames = list(self._spaced(self._catch_up()))
@@ -89,7 +84,7 @@ class Looks:
     def _catch_up(self) -> Iterator[Frame]:
         packets, self._waiting = self._waiting, []
         for packet in packets:
-            yield from self._video.decode(packet)
+            yield from self._video.decoder.decode(packet)
 
     def _spaced(self, frames: Iterable[Frame]) -> Iterator[Frame]:
         previous = self.looked

@@ -104,7 +104,9 @@ def _equalise(model: onnx.ModelProto, inputs: dict[str, Channels]) -> None:
             inputs[name] = Channels(inputs[name].peak * gain, inputs[name].mean * gain)
 
 
-def _round_weights(node: onnx.NodeProto, constants: _Constants, seen: Channels, levels: int) -> None:
+def _round_weights(
+    node: onnx.NodeProto, constants: _Constants, seen: Channels, levels: int
+) -> None:
     """Put a convolution's weights on the quantiser's grid, more carefully than it would.
 
     Neighbouring pixels are alike, so each kernel keeps its sum: an edge filter must not start to
@@ -114,7 +116,9 @@ def _round_weights(node: onnx.NodeProto, constants: _Constants, seen: Channels, 
     step = np.abs(weight).max(axis=(1, 2, 3), keepdims=True) / levels + 1e-30
     whole, fraction = np.divmod((weight / step).reshape(*weight.shape[:2], -1), 1)
     rank = (-fraction).argsort().argsort()
-    rounded = (whole + (rank < fraction.sum(-1, keepdims=True).round())).reshape(weight.shape) * step
+    rounded = (whole + (rank < fraction.sum(-1, keepdims=True).round())).reshape(
+        weight.shape
+    ) * step
     constants[node.input[1]] = rounded
     for bias in node.input[2:]:
         shift = (rounded - weight) * _along_inputs(weight, seen.mean)

@@ -78,6 +78,10 @@ class Run:
 
     def _saved_run(self) -> Checkpoint | None:
         if not (self.folder / LAST).exists():
+            if (self.folder / BEST).exists():
+                raise InputError(
+                    self.folder, f"a new run would replace {BEST}; choose another --out"
+                )
             return None
         saved = Checkpoint.load(self.folder / LAST)
         for key, value in saved.run["identity"].items():
@@ -115,13 +119,14 @@ class Run:
             pass
         if workers is None:
             workers = 0 if self.learner.device.type == "cpu" else min(16, (os.cpu_count() or 2) - 1)
+        self._save_last()
         try:
             self._run_steps(workers)
         except DivergedError as error:
-            kept = f"{self.folder / LAST} is the last good checkpoint"
-            if not (self.folder / LAST).exists():
-                kept = "no checkpoint had been saved yet"
-            raise DivergedError(f"{error}; {kept}. Try a lower --learning-rate") from None
+            raise DivergedError(
+                f"{error}; {self.folder / LAST} is the last good checkpoint. "
+                "Try a lower --learning-rate with another --out"
+            ) from None
         return self.folder / BEST
 
     def _run_steps(self, workers: int) -> None:

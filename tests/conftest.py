@@ -1,0 +1,43 @@
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+from PIL import Image
+
+from emberwatch import Detector
+from emberwatch.media.scenes import burning, garden, record_garden
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def shared_data():
+    folder = Path(__file__).parents[2] / "shared" / "data"
+    if not folder.is_dir():
+        pytest.skip("the real pictures and clips are not beside this checkout")
+    return folder
+
+
+@pytest.fixture(scope="session")
+def detector():
+    return Detector()
+
+
+@pytest.fixture(scope="session")
+def fire_pixels():
+    return burning(garden(), 4, 1)
+
+
+@pytest.fixture
+def fire_picture(tmp_path, fire_pixels):
+    Image.fromarray(fire_pixels).save(tmp_path / "fire.png")
+    return tmp_path / "fire.png"
+
+
+@pytest.fixture(scope="session")
+def fire_video(tmp_path_factory):
+    """Six seconds. The fire starts at two."""
+    path = tmp_path_factory.mktemp("videos") / "woodpile.mp4"
+    record_garden(path, seconds=6, fire=(2, 60))
+    return path

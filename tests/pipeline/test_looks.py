@@ -1,0 +1,68 @@
+"""Which frames get looked at, with real codecs and a detector that knows the answer."""
+
+import numpy as np
+import pytest
+from support import boxes, encode
+
+from emberwatch.alarm.incidents import Alarm
+from emberwatch.media.address import Address
+from emberwatch.media.video import Video
+from emberwatch.pipeline.looks import Looks
+
+STREAMS = {
+    "keyframes every 2 s": ("a.mp4", "h264", {"x264-params": "keyint=20:scenecut=0"}),
+    "keyframes every 30 s": ("a.mp4", "h264", {"x264-params": "keyint=300:scenecut=0"}),
+    "open GOP": ("a.mp4", "h264", {"x264-params": "keyint=20:scenecut=0:open-gop=1"}),
+    "intra refresh": ("a.ts", "h264", {"x264-params": "keyint=20:scenecut=0:intra-refresh=1"}),
+    "H.265": ("a.mp4", "hevc", {"x265-params": "keyint=20:scenecut=0:log-level=none"}),
+    "every frame a keyframe": ("a.avi", "mjpeg", {}),
+    "raw H.264": ("a.h264", "h264", {"x264-params": "keyint=20:scenecut=0"}),
+    "H.264 in AVI": ("a.avi", "h264", {"x264-params": "keyint=20:scenecut=0"}),
+}
+
+
+class RecordingAlarm(Alarm):
+    def __init__(self):
+        super().__init__({"fire": 0.3, "smoke": 0.3})
+        self.times = []
+
+    def observe(self, time, detections):
+        self.times.append(time)
+        return super().observe(time, detections)
+
+
+def red_is_fire(pixels):
+    red = pixels[..., 0].mean() > 150 > pixels[..., 2].mean()
+    return boxes(("fire", 0.8, (0, 0, 60, 60))) if red else boxes()
+
+
+def watch(tmp_path, stream, seconds, ignition):
+    name, codec, options = STREAMS[stream]
+    pictures = np.full((seconds * 10, 64, 96, 3), 40, np.uint8)
+    pictures[round(ignition * 10) :, ..., 0] = 240
+    alarm = RecordingAlarm()
+    with Video(Address.file(encode(tmp_path / name, pictures, 10, codec, options))) as video:
+        events = [(video.seconds, e) for new in Looks(video, red_is_fire, alarm).run() for e in new]
+    return alarm.times, events
+
+
+@pytest.mark.parametrize("stream", STREAMS)
+def test_a_quiet_camera_is_looked_at_seldom_but_regularly(tmp_path, stream):
+    times, events = watch(tmp_path, stream, seconds=30, ignition=99)
+    assert events == []
+    assert 0 < np.diff(times).min() <= np.diff(times).max() < 2.6
+    assert len(times) < 45
+
+
+@pytest.mark.parametrize("stream", STREAMS)
+@pytest.mark.parametrize("ignition", [0, 6.1, 7.9])
+def test_a_fire_between_glances_is_traced_back_to_its_start(tmp_path, stream, ignition):
+    _, ((raised, event),) = watch(tmp_path, stream, seconds=14, ignition=ignition)
+    assert event.kind == "alarm"
+    assert event.incident.start == pytest.approx(ignition, abs=0.31)
+    assert event.incident.alarm <= raised <= ignition + 3.2
+
+
+def test_a_fire_after_the_last_keyframe_is_not_missed(tmp_path):
+    _, events = watch(tmp_path, "keyframes every 2 s", seconds=8, ignition=6.2)
+    assert [event.kind for _, event in events] == ["alarm"]

@@ -1,0 +1,71 @@
+"""Generated inputs, and ways to run the command."""
+
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import av
+import cv2
+import numpy as np
+from PIL import Image
+
+from emberwatch.detections import Detection, Detections
+
+CLASSES = ("fire", "smoke")
+COMMAND = [sys.executable, "-m", "emberwatch"]
+
+
+def run(*arguments, **options):
+    command = [*COMMAND, *map(str, arguments)]
+    return subprocess.run(command, capture_output=True, text=True, timeout=600, **options)
+
+
+def json_lines(text):
+    return [json.loads(line) for line in text.splitlines()]
+
+
+def boxes(*rows):
+    return Detections.of([Detection(*row) for row in rows], CLASSES)
+
+
+def shapes_dataset(root: Path, names=CLASSES, side=96, seed=0, **counts):
+    """Orange discs are fire and pale squares are smoke. Only `names` get labels."""
+    random = np.random.default_rng(seed)
+    counts = counts or {"train": 8, "val": 4}
+    for split, count in counts.items():
+        for kind in ("images", "labels"):
+            (root / split / kind).mkdir(parents=True)
+        for number in range(count):
+            pixels = random.integers(0, 70, (side, side, 3), np.uint8)
+            rows = []
+            for half, name in enumerate(random.permutation(CLASSES)):
+                if random.random() < 0.2:
+                    continue
+                r = int(random.integers(side // 8, side // 5))
+                x = int(random.integers(r, side // 2 - r) + half * side // 2)
+                y = int(random.integers(r, side - r))
+                if name == "fire":
+                    cv2.circle(pixels, (x, y), r, (255, 130, 20), -1)
+                else:
+                    cv2.rectangle(pixels, (x - r, y - r), (x + r, y + r), (170, 175, 190), -1)
+                if name in names:
+                    size = 2 * r / side
+                    rows.append(f"{names.index(name)} {x / side} {y / side} {size} {size}\n")
+            Image.fromarray(pixels).save(root / split / "images" / f"{number}.png")
+            (root / split / "labels" / f"{number}.txt").write_text("".join(rows))
+    folders = "".join(f"{split}: {split}/images\n" for split in counts)
+    (root / "data.yaml").write_text(f"{folders}names: [{', '.join(names)}]\n")
+    return root
+
+
+def encode(path, pictures, rate=10, codec="h264", options=None, container_options=None):
+    with av.open(str(path), "w", options=container_options) as container:
+        stream = container.add_stream(codec, rate, options)
+        stream.height, stream.width = pictures[0].shape[:2]
+        if codec == "mjpeg":
+            stream.pix_fmt = "yuvj420p"
+        for pixels in pictures:
+            container.mux(stream.encode(av.VideoFrame.from_ndarray(pixels, "rgb24")))
+        container.mux(stream.encode())
+    return path

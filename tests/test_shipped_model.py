@@ -1,0 +1,26 @@
+"""The shipped model on real pictures and clips, which are not part of the repository."""
+
+from emberwatch import Detector
+from emberwatch.datasets.yolo import load_split
+from emberwatch.evaluation.boxes import MIN_SCORE, run_predictor, score
+from emberwatch.pipeline.replay import replay
+from emberwatch.pipeline.sentry import Sentry
+
+
+def test_map50_on_held_out_pictures(shared_data):
+    detector = Detector(confidence=MIN_SCORE)
+    samples = load_split([shared_data / "fire-and-smoke"], "test", detector.info.classes)
+    assert score(run_predictor(detector, samples), detector.info.thresholds).map50 >= 0.40
+
+
+def test_alarms_on_real_clips(shared_data):
+    sentry = Sentry()
+    fires, calm = (
+        {
+            path.name: len(replay(path, sentry).incidents)
+            for path in (shared_data / "clips" / kind).iterdir()
+        }
+        for kind in ("fire", "no-fire")
+    )
+    assert sum(count > 0 for count in fires.values()) >= 28, fires
+    assert sum(calm.values()) <= 2, calm

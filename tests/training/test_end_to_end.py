@@ -1,0 +1,72 @@
+"""Train on generated pictures, export, and detect."""
+
+import json
+
+import numpy as np
+import onnxruntime
+import pytest
+from support import CLASSES, run, shapes_dataset
+
+from emberwatch import Detector, EmberwatchError
+from emberwatch.datasets.yolo import load_split
+from emberwatch.detections import iou
+from emberwatch.media.pictures import read_picture
+from emberwatch.training import conditioning, export
+from emberwatch.training.checkpoint import Checkpoint
+from emberwatch.training.onnx_graph import to_onnx
+
+
+@pytest.fixture(scope="module")
+def root(tmp_path_factory):
+    root = tmp_path_factory.mktemp("end_to_end")
+    shapes_dataset(root / "both", ("smoke", "fire"), train=96, val=40, test=20)
+    shapes_dataset(root / "fire", ("fire",), seed=1, train=96)
+    options = "--size 96 --epochs 30 --validate-every 10 --no-pretrained --no-multi-scale".split()
+    result = run("train", "--data", "both", "--data", "fire", "--out", "run", *options, cwd=root)
+    assert result.returncode == 0, result.stderr
+    assert "min left" in result.stderr
+    assert (root / "run/curves.png").exists()
+    return root
+
+
+def test_the_model_learns_exports_and_detects(root):
+    result = run("export", "run/best.safetensors", "--data", "both", cwd=root)
+    assert (result.returncode, result.stderr) == (0, "")
+    for model in ("run/best.safetensors", "run/best.onnx"):
+        result = run(
+            "evaluate", "--model", model, "--data", "both", "--split", "test", "--json", cwd=root
+        )
+        assert json.loads(result.stdout)["map50"] > 0.9
+
+    detector = Detector(root / "run/best.onnx")
+    assert (detector.info.classes, detector.info.size) == (CLASSES, 96)
+    assert detector.info.scores["val"]["map50"] > 0.9
+    assert (root / "run/best.onnx").stat().st_size < 2e6
+    assert b"site-packages" not in (root / "run/best.onnx").read_bytes()
+    sample = next(s for s in load_split([root / "both"], "test", CLASSES) if len(s.truth) == 2)
+    found = detector(sample.path)
+    assert sorted(found.labels) == ["fire", "smoke"]
+    assert iou(found.boxes, sample.truth.scaled(96, 96).boxes).max(axis=1).min() > 0.6
+
+
+def test_an_export_that_lost_accuracy_is_refused_and_replaces_nothing(root, monkeypatch):
+    real = export.quantise
+    monkeypatch.setattr(export, "quantise", lambda model, pictures: real(model, [pictures[0] * 0]))
+    (root / "kept.onnx").write_text("the old model")
+    with pytest.raises(EmberwatchError, match="not written: val mAP50 fell"):
+        export.export(root / "run/best.safetensors", [root / "both"], root / "kept.onnx")
+    assert (root / "kept.onnx").read_text() == "the old model"
+
+
+def test_conditioning_leaves_the_function_unchanged(root):
+    model = to_onnx(Checkpoint.load(root / "run/best.safetensors").network())
+    pictures = [read_picture(root / f"both/val/images/{number}.png") for number in range(4)]
+    conditioned = conditioning.condition(model, pictures, levels=2**20, left_in_float=[])
+    before, after = (
+        onnxruntime.InferenceSession(graph.SerializeToString()).run(
+            None, {"pixels": pictures[0][None]}
+        )
+        for graph in (model, conditioned)
+    )
+    np.testing.assert_allclose(after[1], before[1], atol=1e-3)
+    assert conditioned != model

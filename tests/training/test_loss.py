@@ -1,0 +1,109 @@
+import copy
+import math
+from random import Random
+
+import numpy as np
+import pytest
+import torch
+from hypothesis import given
+from hypothesis import strategies as st
+
+from emberwatch.nets.network import Prediction, anchor_points, boxes_around
+from emberwatch.training.assigner import assign
+from emberwatch.training.augment import Canvas, Source, compose
+from emberwatch.training.batches import Batch
+from emberwatch.training.cpu import speed_up_depthwise
+from emberwatch.training.loss import detection_loss
+
+POINTS = anchor_points(torch.empty(1, 1, 8, 8), 8)
+
+
+def prediction(pictures=1):
+    boxes = boxes_around(POINTS, torch.full((pictures, 64, 4), 12.0))
+    return Prediction(torch.zeros(pictures, 64, 2, requires_grad=True), boxes, POINTS)
+
+
+def assigned(*boxes, owners=None):
+    zeros = torch.zeros(len(boxes), dtype=torch.long)
+    owners = zeros if owners is None else torch.tensor(owners)
+    return assign(prediction(2), owners, zeros, torch.tensor(boxes, dtype=torch.float))
+
+
+def test_a_box_gets_its_ten_best_aligned_points_and_the_best_is_asked_for_its_iou():
+    _, anchors, quality = assigned((8, 8, 48, 48))
+    assert len(anchors) == 10
+    assert ((POINTS[anchors] > 8) & (POINTS[anchors] < 48)).all()
+    best = 24**2 / 40**2
+    edge = 16 * 24 / (40**2 + 24**2 - 16 * 24)
+    assert sorted(quality.tolist()) == pytest.approx([best * (edge / best) ** 6] + [best] * 9)
+
+
+def test_a_box_between_anchor_points_still_gets_one():
+    _, anchors, quality = assigned((13, 21, 15, 23))
+    assert POINTS[anchors].tolist() == [[12, 20]]
+    assert quality > 0
+
+
+def test_a_point_serves_one_box_in_each_picture():
+    box = (16, 16, 40, 40)
+    assert len(assigned(box, box).anchors) == 9
+    assert len(assigned(box, box, owners=[0, 1]).anchors) == 18
+
+
+def loss_of(predicted, labelled):
+    none = torch.zeros(0, dtype=torch.long)
+    return detection_loss(predicted, Batch(None, labelled, none, none, torch.zeros(0, 4)))
+
+
+def test_a_class_adds_no_loss_where_it_is_not_labelled():
+    predicted, labelled = prediction(), torch.ones(1, 8, 8, 2, dtype=torch.bool)
+    labelled[:, :, :3, 1] = False
+    terms = loss_of(predicted, labelled)
+    terms["class"].backward()
+    assert torch.equal(predicted.logits.grad.view(1, 8, 8, 2) != 0, labelled)
+    assert terms["class"].item() == pytest.approx(labelled.sum().item() * math.log(2))
+    assert terms["box"] == 0
+
+
+def composed(sources, seed):
+    canvas = Canvas(np.zeros((128, 128, 3), np.uint8), np.zeros((16, 16, 2), bool))
+    return canvas, compose(sources, canvas, Random(seed))
+
+
+@given(st.integers())
+def test_each_tile_of_a_mosaic_keeps_its_own_labelled_classes(seed):
+    none = np.zeros((0, 4)), np.zeros(0, int)
+    white = Source(np.full((60, 60, 3), 255, np.uint8), *none, np.array([True, False]))
+    black = Source(np.zeros((60, 60, 3), np.uint8), *none, np.array([True, True]))
+    canvas, _ = composed([white, black, black, black], seed)
+    unlabelled = ~canvas.labelled[..., 1]
+    assert canvas.labelled[..., 0].all()
+    assert unlabelled[:4, :4].all()
+    assert not unlabelled[12:].any()
+    assert not unlabelled[:, 12:].any()
+    assert (canvas.pixels[4::8, 4::8][~unlabelled] < 230).all()
+
+
+@given(st.integers())
+def test_boxes_follow_their_objects(seed):
+    pixels = np.zeros((100, 200, 3), np.uint8)
+    pixels[10:50, 30:90] = 255
+    source = Source(pixels, np.array([[0.15, 0.1, 0.45, 0.5]]), np.array([1]), np.ones(2, bool))
+    canvas, ((class_id, *box),) = composed([source], seed)
+    left, top, right, bottom = np.round(box).astype(int)
+    assert class_id == 1
+    assert canvas.pixels[top + 3 : bottom - 3, left + 3 : right - 3].mean(axis=2).min() > 130
+    assert canvas.pixels[top + 3 : bottom - 3, right + 3 : right + 4].max(initial=0) < 70
+
+
+@pytest.mark.parametrize(("kernel", "stride"), [(3, 2), (5, 1), (5, 2)])
+@pytest.mark.parametrize("shape", [(8, 10), (7, 9)])
+def test_the_faster_depthwise_gradients_are_pytorch_s(kernel, stride, shape):
+    plain = torch.nn.Conv2d(6, 6, kernel, stride, kernel // 2, groups=6, bias=False).double()
+    fast = copy.deepcopy(plain)
+    speed_up_depthwise(fast)
+    assert type(fast) is not type(plain)
+    x = torch.randn(2, 6, *shape, dtype=torch.double, requires_grad=True)
+    torch.testing.assert_close(
+        *(torch.autograd.grad(layer(x).sin().sum(), [x, layer.weight]) for layer in (plain, fast))
+    )

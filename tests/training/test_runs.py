@@ -1,0 +1,106 @@
+import time
+from dataclasses import replace
+
+import pytest
+import torch
+from support import CLASSES, shapes_dataset
+
+from emberwatch.datasets.yolo import load_split
+from emberwatch.errors import EmberwatchError
+from emberwatch.training import learner, loop
+from emberwatch.training.batches import Batches, Plan
+from emberwatch.training.checkpoint import Checkpoint
+from emberwatch.training.loop import BEST, LAST, Run
+from emberwatch.training.recipe import Recipe
+
+CPU = torch.device("cpu")
+TINY = Recipe(size=64, batch=4, epochs=3, pretrained=False, multi_scale=False)
+
+
+@pytest.fixture
+def data(tmp_path):
+    return [shapes_dataset(tmp_path / "data")]
+
+
+def sabotage(monkeypatch, at_step, effect):
+    real, calls = learner.detection_loss, iter(range(1000))
+
+    def loss(*arguments):
+        terms = real(*arguments)
+        return effect(terms) if next(calls) == at_step else terms
+
+    monkeypatch.setattr(learner, "detection_loss", loss)
+
+
+def kill(_):
+    raise KeyboardInterrupt
+
+
+def test_a_killed_run_resumes_to_exactly_the_same_result(tmp_path, data, monkeypatch):
+    Run(data, TINY, tmp_path / "whole", CPU).train()
+    monkeypatch.setattr(loop, "_SAVE_EVERY_SECONDS", 0)
+    sabotage(monkeypatch, 3, kill)
+    with pytest.raises(KeyboardInterrupt):
+        Run(data, TINY, tmp_path / "killed", CPU).train()
+    resumed = Run(data, TINY, tmp_path / "killed", CPU)
+    assert (resumed.state.step, resumed.state.best_epoch) == (3, 1)
+    resumed.train()
+    whole, killed = (Checkpoint.load(tmp_path / name / LAST) for name in ("whole", "killed"))
+    torch.testing.assert_close(whole.groups, killed.groups, rtol=0, atol=0)
+    assert whole.run["state"]["best_fitness"] == killed.run["state"]["best_fitness"]
+
+
+def test_a_folder_with_another_run_is_left_alone(tmp_path, data):
+    Run(data, replace(TINY, epochs=1), tmp_path, CPU).train()
+    with pytest.raises(EmberwatchError, match="epochs 1, not 3"):
+        Run(data, TINY, tmp_path, CPU)
+    (tmp_path / LAST).unlink()
+    with pytest.raises(EmberwatchError, match="another --out"):
+        Run(data, TINY, tmp_path, CPU)
+
+
+def test_a_non_finite_loss_stops_the_run_and_keeps_the_last_good_checkpoint(
+    tmp_path, data, monkeypatch
+):
+    sabotage(monkeypatch, 3, lambda terms: terms | {"box": terms["box"] * torch.nan})
+    with pytest.raises(EmberwatchError, match=r"finite at step 4; .*last good checkpoint"):
+        Run(data, TINY, tmp_path, CPU).train()
+    saved = Checkpoint.load(tmp_path / LAST)
+    assert saved.run["state"]["step"] == 2
+    assert all(tensor.isfinite().all() for tensor in saved.groups["live"].values())
+
+
+def test_a_run_stops_early_when_val_does_not_improve(tmp_path, data):
+    for labels in (data[0] / "val/labels").iterdir():
+        labels.write_text("0 0.01 0.01 0.01 0.01")
+    run = Run(data, replace(TINY, epochs=50, patience=2), tmp_path, CPU)
+    run.train()
+    assert run.epoch == 3
+
+
+def test_minutes_decide_the_schedule(tmp_path, data, monkeypatch):
+    now, rates, real = [0.0], [], learner.Learner.step
+
+    def ten_second_step(self, batch, number, rate):
+        now[0] += 10
+        rates.append(rate)
+        return real(self, batch, number, rate)
+
+    monkeypatch.setattr(time, "monotonic", lambda: now[0])
+    monkeypatch.setattr(learner.Learner, "step", ten_second_step)
+    Run(data, replace(TINY, epochs=1, minutes=1), tmp_path, CPU).train()
+    assert len(rates) == 6
+    assert rates[0] < rates[1] > rates[3] > 0.5 > 0.1 > rates[5]
+
+
+def test_workers_build_the_same_batches_as_the_main_process(data):
+    batches = Batches(load_split(data, "train", CLASSES), batch=4, longest_side=96, seed=1)
+    list(batches.preload())
+    plans = [Plan(step, 64, 0.5) for step in range(4)]
+    torch.testing.assert_close(*(list(batches.stream(plans, workers, CPU)) for workers in (0, 2)))
+
+
+def test_a_pickle_is_never_opened(tmp_path):
+    torch.save({"weights": torch.ones(3)}, tmp_path / BEST)
+    with pytest.raises(EmberwatchError, match="not an Emberwatch checkpoint"):
+        Checkpoint.load(tmp_path / BEST)
