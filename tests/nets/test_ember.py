@@ -3,11 +3,11 @@ import timm
 import torch
 
 from emberwatch.errors import EmberwatchError
-from emberwatch.nets.ember import PRETRAINED, MobileNetV4
+from emberwatch.nets.backbones.mobilenet import PRETRAINED, MobileNetV4
 
 
 def test_the_pretrained_stem_reads_raw_pixels_as_timm_s_reads_normalised_ones():
-    backbone = MobileNetV4()
+    backbone = MobileNetV4(torch.nn.Identity)
     try:
         backbone.load_pretrained()
     except EmberwatchError as error:
