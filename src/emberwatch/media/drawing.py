@@ -1,8 +1,9 @@
-"""Boxes drawn on pictures."""
+"""Boxes and heat maps drawn on pictures."""
 
 import cv2
+import numpy as np
 
-from emberwatch.detections import Detections, Pixels
+from emberwatch.detections import Detections, Floats, Pixels
 
 Colour = tuple[int, int, int]
 
@@ -28,3 +29,9 @@ def draw(
         cv2.rectangle(canvas, (x, y - height), (x + width, y + below), ink, cv2.FILLED)
         cv2.putText(canvas, text, (x, y), _FONT, 0.45 * unit, (0, 0, 0), unit, cv2.LINE_AA)
     return canvas
+
+
+def tint(pixels: Pixels, heat: Floats) -> Pixels:
+    """The picture in grey, under a heat map in 0..1."""
+    colours = cv2.applyColorMap((heat * 255).astype(np.uint8), cv2.COLORMAP_TURBO)[..., ::-1]
+    return (0.5 * pixels.mean(axis=2, keepdims=True) + 0.5 * colours).astype(np.uint8)

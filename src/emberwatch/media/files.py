@@ -1,6 +1,7 @@
-"""Finding the pictures and videos in a folder."""
+"""Finding the pictures and videos in a folder, and naming new ones."""
 
 from collections.abc import Set
+from itertools import count
 from pathlib import Path
 
 PICTURE_SUFFIXES = frozenset({".jpg", ".jpeg", ".png", ".webp", ".bmp", ".tif", ".tiff"})
@@ -23,3 +24,10 @@ def media_files(folder: Path, suffixes: Set[str]) -> list[Path]:
         and not any(part.startswith(".") for part in path.parts[len(folder.parts) :])
         and not path.is_dir()
     )
+
+
+def unused_path(path: Path) -> Path:
+    """`path`, or a numbered name beside it: a file that is there may be the only original."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    names = (f"{path.stem}{f'-{n}' * (n > 1)}{path.suffix}" for n in count(1))
+    return next(free for free in map(path.with_name, names) if not free.exists())
