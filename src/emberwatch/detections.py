@@ -1,6 +1,6 @@
 """The one `Detections` type, and box arithmetic. Boxes are `[x1, y1, x2, y2]` in pixels."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -56,6 +56,9 @@ class Detections:
         return Detections(
             self.boxes[which], self.scores[which], self.class_ids[which], self.classes
         )
+
+    def of_classes(self, names: Collection[str]) -> "Detections":
+        return self.select(np.array([label in names for label in self.labels], bool))
 
     def scaled(self, x: float, y: float) -> "Detections":
         boxes = self.boxes * np.array([x, y, x, y], np.float32)

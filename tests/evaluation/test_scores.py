@@ -7,7 +7,7 @@ from support import CLASSES, boxes, run, shapes_dataset
 from emberwatch.datasets.samples import Sample
 from emberwatch.datasets.yolo import load_split
 from emberwatch.errors import InputError
-from emberwatch.evaluation.boxes import Curve, Outcome, score
+from emberwatch.evaluation.boxes import Curve, Outcome, score, score_as_one_class
 from emberwatch.evaluation.coco import read_predictions
 
 HALF = dict.fromkeys(CLASSES, 0.5)
@@ -49,6 +49,12 @@ def test_scores_worked_out_by_hand():
 def test_a_second_box_on_one_fire_is_a_false_positive():
     fire = score([outcome([("fire", BIG)], [("fire", 0.6, BIG)] * 2)], HALF).classes["fire"]
     assert (fire.tp, fire.fp) == (1, 1)
+
+
+def test_smoke_taken_for_flame_is_right_as_one_class():
+    outcomes = [outcome([("smoke", BIG)], [("fire", 0.9, BIG), ("fire", 0.2, NOWHERE)])]
+    merged = score_as_one_class(outcomes, HALF)
+    assert (score(outcomes, HALF).classes["smoke"].tp, merged.tp, merged.fp) == (0, 1, 0)
 
 
 def test_a_class_that_is_not_labelled_is_not_scored():

@@ -8,25 +8,31 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
-from emberwatch.nets.network import Prediction, anchor_points, boxes_around
-from emberwatch.training.assigner import assign
-from emberwatch.training.augment import Canvas, Source, compose
+from emberwatch.nets.heads.log_distance import LogDistance
+from emberwatch.nets.network import Prediction, anchor_grid
+from emberwatch.training.assigner import Candidates, assign
+from emberwatch.training.augment import Augmenter, Canvas, Source
 from emberwatch.training.batches import Batch
+from emberwatch.training.box_losses import CompleteIoU
 from emberwatch.training.cpu import speed_up_depthwise
 from emberwatch.training.loss import detection_loss
+from emberwatch.training.recipe import Augmentation
 
-POINTS = anchor_points(torch.empty(1, 1, 8, 8), 8)
+POINTS, STRIDES = anchor_grid(torch.empty(1, 1, 8, 8), 8).split(2, dim=1)
+HEAD = LogDistance((8, 8, 8), 2)
 
 
 def prediction(pictures=1):
-    boxes = boxes_around(POINTS, torch.full((pictures, 64, 4), 12.0))
-    return Prediction(torch.zeros(pictures, 64, 2, requires_grad=True), boxes, POINTS)
+    """Every point predicts a 24-pixel square round itself."""
+    sides = torch.full((pictures, 64, 4), math.log(1.5))
+    return Prediction(torch.zeros(pictures, 64, 2, requires_grad=True), sides, POINTS, STRIDES)
 
 
 def assigned(*boxes, owners=None):
     zeros = torch.zeros(len(boxes), dtype=torch.long)
     owners = zeros if owners is None else torch.tensor(owners)
-    return assign(prediction(2), owners, zeros, torch.tensor(boxes, dtype=torch.float))
+    candidates = Candidates(torch.zeros(2, 64, 2), HEAD.boxes(prediction(2)), POINTS)
+    return assign(candidates, owners, zeros, torch.tensor(boxes, dtype=torch.float))
 
 
 def test_a_box_gets_its_ten_best_aligned_points_and_the_best_is_asked_for_its_iou():
@@ -52,7 +58,9 @@ def test_a_point_serves_one_box_in_each_picture():
 
 def loss_of(predicted, labelled):
     none = torch.zeros(0, dtype=torch.long)
-    return detection_loss(predicted, Batch(None, labelled, none, none, torch.zeros(0, 4)))
+    return detection_loss(
+        HEAD, CompleteIoU(), predicted, Batch(None, labelled, none, none, torch.zeros(0, 4))
+    )
 
 
 def test_a_class_adds_no_loss_where_it_is_not_labelled():
@@ -65,9 +73,9 @@ def test_a_class_adds_no_loss_where_it_is_not_labelled():
     assert terms["box"] == 0
 
 
-def composed(sources, seed):
+def composed(sources, seed, **settings):
     canvas = Canvas(np.zeros((128, 128, 3), np.uint8), np.zeros((16, 16, 2), bool))
-    return canvas, compose(sources, canvas, Random(seed))
+    return canvas, Augmenter(Augmentation(**settings), Random(seed)).compose(sources, canvas)
 
 
 @given(st.integers())
@@ -94,6 +102,27 @@ def test_boxes_follow_their_objects(seed):
     assert class_id == 1
     assert canvas.pixels[top + 3 : bottom - 3, left + 3 : right - 3].mean(axis=2).min() > 130
     assert canvas.pixels[top + 3 : bottom - 3, right + 3 : right + 4].max(initial=0) < 70
+
+
+@given(st.integers())
+def test_boxes_follow_rotations_and_vertical_flips(seed):
+    pixels = np.zeros((100, 100, 3), np.uint8)
+    pixels[30:50, 35:65, 0] = 255
+    source = Source(pixels, np.array([[0.35, 0.3, 0.65, 0.5]]), np.array([0]), np.ones(2, bool))
+    canvas, (row,) = composed([source], seed, rotation_degrees=15, vertical_flip=0.5, hue_degrees=5)
+    ys, xs = np.nonzero(canvas.pixels[..., 0] > canvas.pixels[..., 2].astype(int) + 50)
+    assert row[1:] == pytest.approx([xs.min(), ys.min(), xs.max() + 1, ys.max() + 1], abs=2.5)
+
+
+def test_mixup_counts_a_class_only_where_both_pictures_label_it():
+    box = np.array([[0.4, 0.4, 0.6, 0.6]]), np.array([0])
+    black = Source(np.zeros((60, 60, 3), np.uint8), *box, np.array([True, True]))
+    white = Source(np.full((60, 60, 3), 255, np.uint8), *box, np.array([True, False]))
+    canvas, _ = composed([black], 0)
+    assert len(Augmenter(Augmentation(), Random(0)).mix_in([white], canvas)) == 1
+    assert 30 < canvas.pixels[64, 64].mean() < 210
+    assert canvas.labelled[..., 0].all()
+    assert not canvas.labelled[..., 1].any()
 
 
 @pytest.mark.parametrize(("kernel", "stride"), [(3, 2), (5, 1), (5, 2)])

@@ -11,9 +11,10 @@ from emberwatch.training import learner, loop
 from emberwatch.training.batches import Batches, Plan
 from emberwatch.training.checkpoint import Checkpoint
 from emberwatch.training.loop import BEST, LAST, Run
-from emberwatch.training.recipe import Recipe
+from emberwatch.training.recipe import RECIPES, Recipe
+from emberwatch.training.team import Team
 
-CPU = torch.device("cpu")
+CPU = Team(torch.device("cpu"))
 TINY = Recipe(size=64, batch=4, epochs=3, pretrained=False, multi_scale=False)
 
 
@@ -36,13 +37,14 @@ def kill(_):
     raise KeyboardInterrupt
 
 
-def test_a_killed_run_resumes_to_exactly_the_same_result(tmp_path, data, monkeypatch):
-    Run(data, TINY, tmp_path / "whole", CPU).train()
+@pytest.mark.parametrize("recipe", [TINY, replace(RECIPES["garden"], size=64, batch=4, epochs=3)])
+def test_a_killed_run_resumes_to_exactly_the_same_result(tmp_path, data, monkeypatch, recipe):
+    Run(data, recipe, tmp_path / "whole", CPU).train()
     monkeypatch.setattr(loop, "_SAVE_EVERY_SECONDS", 0)
     sabotage(monkeypatch, 3, kill)
     with pytest.raises(KeyboardInterrupt):
-        Run(data, TINY, tmp_path / "killed", CPU).train()
-    resumed = Run(data, TINY, tmp_path / "killed", CPU)
+        Run(data, recipe, tmp_path / "killed", CPU).train()
+    resumed = Run(data, recipe, tmp_path / "killed", CPU)
     assert (resumed.state.step, resumed.state.best_epoch) == (3, 1)
     resumed.train()
     whole, killed = (Checkpoint.load(tmp_path / name / LAST) for name in ("whole", "killed"))
@@ -94,10 +96,10 @@ def test_minutes_decide_the_schedule(tmp_path, data, monkeypatch):
 
 
 def test_workers_build_the_same_batches_as_the_main_process(data):
-    batches = Batches(load_split(data, "train", CLASSES), batch=4, longest_side=96, seed=1)
+    batches = Batches(load_split(data, "train", CLASSES), TINY, 96, CPU)
     list(batches.preload())
     plans = [Plan(step, 64, 0.5) for step in range(4)]
-    torch.testing.assert_close(*(list(batches.stream(plans, workers, CPU)) for workers in (0, 2)))
+    torch.testing.assert_close(*(list(batches.stream(plans, workers)) for workers in (0, 2)))
 
 
 def test_a_pickle_is_never_opened(tmp_path):

@@ -12,7 +12,7 @@ from queue import Queue
 
 import av
 import pytest
-from support import COMMAND
+from support import COMMAND, free_port
 
 from emberwatch.media.scenes import record_garden
 
@@ -23,8 +23,7 @@ PASSWORD = "s3cr#t@!"
 def port(tmp_path):
     if not shutil.which("mediamtx"):
         (pytest.fail if os.environ.get("CI") else pytest.skip)("mediamtx is not installed")
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        port = probe.getsockname()[1]
+    port = free_port()
     settings = dict.fromkeys(["rtmp", "hls", "webrtc", "srt"], False) | {
         "rtspAddress": f"127.0.0.1:{port}",
         "rtspTransports": ["tcp"],

@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from emberwatch.cli import detect, evaluate, export, replay, train, watch
+from emberwatch.cli import dataset, detect, evaluate, explain, export, models, replay, train, watch
 from emberwatch.cli.output import complain
 from emberwatch.errors import EmberwatchError, InputError
 
@@ -25,8 +25,12 @@ for command in (
     train.train,
     evaluate.evaluate,
     export.export,
+    models.models,
+    train.ablate,
+    explain.explain,
 ):
     app.command()(command)
+app.add_typer(dataset.app, name="dataset")
 
 
 def main() -> None:

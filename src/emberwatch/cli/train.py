@@ -1,39 +1,56 @@
-"""`emberwatch train`."""
+"""`emberwatch train` and `emberwatch ablate`."""
 
 from pathlib import Path
 from typing import Annotated
 
-from typer import BadParameter, Option
+from typer import Argument, BadParameter, Option
 
 from emberwatch.cli.options import Data
 from emberwatch.cli.output import say
-from emberwatch.training.recipe import Recipe
+from emberwatch.training.grids import GRIDS
+from emberwatch.training.recipe import RECIPES, named_recipe
+
+_RECIPE_HELP = f"One of {', '.join(RECIPES)}. It sets every option that you leave out."
+
+Epochs = Annotated[int | None, Option(min=1)]
+Size = Annotated[int | None, Option(help="The size that the model will run at.")]
+Batch = Annotated[int | None, Option(min=1, help="Pictures a step, over all processes.")]
+ValidateEvery = Annotated[int | None, Option(min=1, help="In epochs.")]
+Pretrained = Annotated[
+    bool | None, Option(help="Start from ImageNet weights, where there are any.")
+]
+MultiScale = Annotated[bool | None, Option(help="Train at 2/3 to 5/3 of --size.")]
+Device = Annotated[str | None, Option(show_default="cuda if there is one, else cpu")]
 
 
 def train(
     data: Data,
-    out: Annotated[Path, Option(help="The run's folder. A run found there is resumed.")] = Path(
-        "runs/train"
-    ),
-    epochs: Annotated[int | None, Option(min=1, show_default=str(Recipe.epochs))] = None,
+    out: Annotated[Path, Option(help="A run found there is resumed.")] = Path("runs/train"),
+    network: Annotated[
+        str | None, Option("--network", "--model", help="A name from `emberwatch models`.")
+    ] = None,
+    recipe: Annotated[str, Option(help=_RECIPE_HELP)] = "ember",
+    weights: Annotated[
+        Path | None, Option(help="Start from this checkpoint, or from `shipped`.")
+    ] = None,
+    epochs: Epochs = None,
     minutes: Annotated[
         float | None, Option(min=0.01, help="Fit the schedule into this time instead.")
     ] = None,
-    size: Annotated[int, Option(help="The size that the model will run at.")] = Recipe.size,
-    batch: Annotated[int, Option(min=1)] = Recipe.batch,
-    learning_rate: Annotated[float, Option(min=0)] = Recipe.learning_rate,
+    size: Size = None,
+    batch: Batch = None,
+    learning_rate: Annotated[float | None, Option(min=0)] = None,
     patience: Annotated[
-        int, Option(min=1, help="Stop after this many epochs without a better val score.")
-    ] = Recipe.patience,
-    validate_every: Annotated[int, Option(min=1, help="In epochs.")] = Recipe.validate_every,
-    pretrained: Annotated[
-        bool, Option(help="Start from an ImageNet backbone, downloaded once.")
-    ] = Recipe.pretrained,
-    multi_scale: Annotated[
-        bool, Option(help="Train at 2/3 to 5/3 of --size.")
-    ] = Recipe.multi_scale,
-    seed: Annotated[int, Option(min=0)] = Recipe.seed,
-    device: Annotated[str | None, Option(show_default="cuda if there is one, else cpu")] = None,
+        int | None, Option(min=1, help="Stop after this many epochs without a better val score.")
+    ] = None,
+    validate_every: ValidateEvery = None,
+    pretrained: Pretrained = None,
+    multi_scale: MultiScale = None,
+    nwd_pixels: Annotated[
+        float | None, Option(min=0.1, help="NWD's constant.", show_default="the mean box size")
+    ] = None,
+    seed: Annotated[int | None, Option(min=0)] = None,
+    device: Device = None,
     workers: Annotated[
         int | None, Option(min=0, help="Processes that build batches.", show_default="automatic")
     ] = None,
@@ -41,11 +58,14 @@ def train(
     """Train a detector on labelled pictures."""
     if epochs and minutes:
         raise BadParameter("give --epochs or --minutes, not both")
-    from emberwatch.training.learner import choose_device
+    from emberwatch.detect.model_file import SHIPPED_CHECKPOINT
     from emberwatch.training.loop import Run
+    from emberwatch.training.team import join_team
 
-    recipe = Recipe(
-        epochs=epochs or Recipe.epochs,
+    settings = named_recipe(
+        recipe,
+        network=network,
+        epochs=epochs,
         minutes=minutes,
         size=size,
         batch=batch,
@@ -54,7 +74,61 @@ def train(
         validate_every=validate_every,
         pretrained=pretrained,
         multi_scale=multi_scale,
+        nwd_pixels=nwd_pixels,
         seed=seed,
     )
-    best = Run(data, recipe, out, choose_device(device)).train(workers)
-    say(f"Best checkpoint: {best}")
+    start = SHIPPED_CHECKPOINT if weights == Path("shipped") else weights
+    with join_team(device) as team:
+        best = Run(data, settings, out, team, start).train(workers)
+        if team.leads:
+            say(f"Best checkpoint: {best}")
+
+
+def ablate(
+    grid: Annotated[str, Argument(help=f"One of {', '.join(GRIDS)}.")],
+    data: Data,
+    out: Annotated[Path | None, Option(show_default="runs/ablate/GRID")] = None,
+    score_on: Annotated[
+        list[Path] | None, Option(help="Whose val and test to report.", show_default="all --data")
+    ] = None,
+    only: Annotated[list[str] | None, Option(help="Train only this row. Repeatable.")] = None,
+    seeds: Annotated[int, Option(min=1, help="Runs for each row.")] = 1,
+    recipe: Annotated[str | None, Option(help=_RECIPE_HELP, show_default="the paper's")] = None,
+    epochs: Epochs = None,
+    size: Size = None,
+    batch: Batch = None,
+    validate_every: ValidateEvery = None,
+    pretrained: Pretrained = None,
+    multi_scale: MultiScale = None,
+    device: Device = None,
+) -> None:
+    """Train every row of a paper's tables alike, and write the tables. Rerun it to resume."""
+    if grid not in GRIDS:
+        raise BadParameter(f"choose a grid from {', '.join(GRIDS)}")
+    networks = GRIDS[grid].networks
+    if not set(only or []) <= set(networks):
+        raise BadParameter(f"the rows of {grid} are {', '.join(networks)}")
+    from emberwatch.training.ablation import Ablation
+    from emberwatch.training.team import join_team
+
+    settings = named_recipe(
+        recipe or GRIDS[grid].recipe,
+        epochs=epochs,
+        size=size,
+        batch=batch,
+        validate_every=validate_every,
+        pretrained=pretrained,
+        multi_scale=multi_scale,
+    )
+    out = out or Path("runs/ablate", grid)
+    ablation = Ablation(GRIDS[grid], data, score_on or data, settings, out)
+    with join_team(device) as team:
+        if team.leads:
+            ablation.claim_folder()
+        for seed in range(seeds):
+            for network in only or networks:
+                ablation.run_row(network, seed, team)
+    if team.leads:
+        for line in ablation.report().splitlines():
+            say(line)
+        say(f"Tables, CSV and curves are in {out}")

@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from emberwatch.detections import Detections, Floats
+from emberwatch.detections import Detections, Floats, area
 
 NMS_IOU = 0.5
 MAX_DETECTIONS = 100
@@ -27,7 +27,7 @@ def select_boxes(
     found = Detections(inside, scores[rows, class_ids], class_ids, classes)
     if not len(found):
         return found
-    found = found.select(found.scores >= thresholds[class_ids])
+    found = found.select((found.scores >= thresholds[class_ids]) & (area(inside) > 0))
     corner_and_size = found.boxes.astype(np.float64)
     corner_and_size[:, 2:] -= corner_and_size[:, :2]
     kept = cv2.dnn.NMSBoxesBatched(

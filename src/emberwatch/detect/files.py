@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from contextlib import ExitStack
-from itertools import count
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -12,7 +11,7 @@ from emberwatch.detect.predictor import Predictor
 from emberwatch.detections import Detections
 from emberwatch.media.address import Address
 from emberwatch.media.drawing import draw
-from emberwatch.media.files import PICTURE_SUFFIXES, is_video
+from emberwatch.media.files import PICTURE_SUFFIXES, is_video, unused_path
 from emberwatch.media.pictures import read_picture
 
 
@@ -36,7 +35,7 @@ def detect_file(source: str, predict: Predictor, save: Path | None = None) -> It
     detections = predict(pixels)
     if save:
         suffix = save.suffix if save.suffix.lower() in PICTURE_SUFFIXES else ".png"
-        Image.fromarray(draw(pixels, detections)).save(_unused(save, suffix))
+        Image.fromarray(draw(pixels, detections)).save(unused_path(save.with_suffix(suffix)))
     yield Result(0, 0.0, pixels.shape[1], pixels.shape[0], detections)
 
 
@@ -46,17 +45,14 @@ def _detect_video(source: str, predict: Predictor, save: Path | None) -> Iterato
     from emberwatch.media.video_writer import write_video
 
     with Video(Address.file(source), threads=0) as video, ExitStack() as stack:
-        copy = stack.enter_context(write_video(_unused(save, ".mp4"), video.rate)) if save else None
+        copy = (
+            stack.enter_context(write_video(unused_path(save.with_suffix(".mp4")), video.rate))
+            if save
+            else None
+        )
         for number, frame in enumerate(video.frames()):
             pixels = frame.pixels()
             detections = predict(pixels)
             if copy:
                 copy.write(draw(pixels, detections), frame.time)
             yield Result(number, frame.time, pixels.shape[1], pixels.shape[0], detections)
-
-
-def _unused(path: Path, suffix: str) -> Path:
-    """A name near `path` that replaces no file: what is there may be the only original."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    names = (f"{path.stem}{f'-{n}' * (n > 1)}{suffix}" for n in count(1))
-    return next(free for free in map(path.with_name, names) if not free.exists())

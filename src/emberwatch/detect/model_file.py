@@ -9,6 +9,7 @@ from typing import Any
 from emberwatch.errors import InputError
 
 SHIPPED_MODEL = Path(__file__).with_name("ember.onnx")
+SHIPPED_CHECKPOINT = SHIPPED_MODEL.with_suffix(".safetensors")
 FORMAT_VERSION = 1
 _KEY = "emberwatch"
 

@@ -34,3 +34,9 @@ def resize(pixels: Pixels, width: int, height: int) -> Pixels:
 
 def fit(pixels: Pixels, size: int) -> Pixels:
     return resize(pixels, *input_shape(pixels.shape[1], pixels.shape[0], size))
+
+
+def shrink(pixels: Pixels, longest_side: int) -> Pixels:
+    """The picture in its own proportions, no larger than `longest_side`."""
+    scale = min(1, longest_side / max(pixels.shape[:2]))
+    return resize(pixels, *(max(1, round(side * scale)) for side in pixels.shape[1::-1]))

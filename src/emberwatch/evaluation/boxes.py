@@ -1,15 +1,16 @@
 """Scores for predicted boxes against labels."""
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
-from typing import Any, NamedTuple
+from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 from faster_coco_eval import COCO, COCOeval_faster
 from numpy.typing import NDArray
 
+from emberwatch.datasets.coco import document_of
 from emberwatch.datasets.samples import Sample
-from emberwatch.detections import Detections, Floats, Pixels, area, iou
+from emberwatch.detections import Detections, Floats, Pixels, iou
 from emberwatch.media.pictures import read_picture
 
 MIN_SCORE = 0.005
@@ -29,8 +30,12 @@ class Outcome:
 
     @classmethod
     def of(cls, sample: Sample, found: Detections, width: int, height: int) -> "Outcome":
-        truth = sample.truth.scaled(width, height)
-        found = found.select(np.array([label in sample.labelled for label in found.labels], bool))
+        return cls.matched(
+            sample, sample.truth.scaled(width, height), found.of_classes(sample.labelled)
+        )
+
+    @classmethod
+    def matched(cls, sample: Sample, truth: Detections, found: Detections) -> "Outcome":
         found = found.select(np.argsort(-found.scores, kind="stable"))
         quality = iou(found.boxes, truth.boxes) * (found.class_ids[:, None] == truth.class_ids)
         matches = np.full(len(found), -1)
@@ -39,6 +44,11 @@ class Outcome:
                 matches[row] = quality[row].argmax()
                 quality[:, matches[row]] = 0
         return cls(sample, truth, found, matches)
+
+    def reported(self, thresholds: dict[str, float]) -> NDArray[np.bool_]:
+        """Which of `found` reach their class's threshold."""
+        limits = np.array([thresholds[label] for label in self.found.labels], np.float32)
+        return self.found.scores >= limits
 
 
 def run_predictor(
@@ -110,29 +120,10 @@ class Scores:
     classes: dict[str, ClassScores]
 
 
-def _coco_precision(outcomes: Sequence[Outcome], classes: int) -> Floats:
+def _coco_precision(outcomes: Sequence[Outcome]) -> Floats:
     """COCO's precision table: (IoU thresholds, recall steps, classes, areas); -1 is no data."""
-
-    def as_coco(pictures: list[Detections]) -> COCO:
-        annotations: list[dict[str, Any]] = []
-        for image_id, boxes in enumerate(pictures, start=1):
-            for (_, score, (x1, y1, x2, y2)), class_id, size in zip(
-                boxes, boxes.class_ids.tolist(), area(boxes.boxes).tolist(), strict=True
-            ):
-                annotations.append(
-                    {"id": len(annotations) + 1, "image_id": image_id, "category_id": class_id + 1}
-                    | {"bbox": [x1, y1, x2 - x1, y2 - y1], "area": size}
-                    | {"score": score, "iscrowd": 0}
-                )
-        return COCO(
-            {
-                "images": [{"id": index + 1} for index in range(len(pictures))],
-                "categories": [{"id": index + 1} for index in range(classes)],
-                "annotations": annotations,
-            }
-        )
-
-    truth, found = as_coco([o.truth for o in outcomes]), as_coco([o.found for o in outcomes])
+    truth = COCO(document_of([outcome.truth for outcome in outcomes]))
+    found = COCO(document_of([outcome.found for outcome in outcomes]))
     evaluation = COCOeval_faster(truth, found, "bbox", print_function=lambda *_: None)
     evaluation.evaluate()
     evaluation.accumulate()
@@ -147,7 +138,7 @@ def _mean(precision: Floats) -> float | None:
 def score(outcomes: Sequence[Outcome], thresholds: dict[str, float]) -> Scores:
     """AP over all predictions; counts and flagged pictures at each class's threshold."""
     names = outcomes[0].truth.classes
-    precision = _coco_precision(outcomes, len(names))
+    precision = _coco_precision(outcomes)
     any_size, small = precision[..., 0], precision[..., 1]
     classes = {}
     for class_id, name in enumerate(names):
@@ -167,12 +158,7 @@ def score(outcomes: Sequence[Outcome], thresholds: dict[str, float]) -> Scores:
             fp=reported - tp,
             fn=curve.labels - tp,
         )
-    limits = np.array([thresholds[name] for name in names], np.float32)
-    flagged = [
-        (outcome.found.scores >= limits[outcome.found.class_ids]).any()
-        for outcome in outcomes
-        if not len(outcome.truth)
-    ]
+    flagged = [o.reported(thresholds).any() for o in outcomes if not len(o.truth)]
     return Scores(
         pictures=len(outcomes),
         map50=_mean(any_size[0]),
@@ -183,6 +169,23 @@ def score(outcomes: Sequence[Outcome], thresholds: dict[str, float]) -> Scores:
         box_free_flagged=float(np.mean(flagged)) if flagged else None,
         classes=classes,
     )
+
+
+def score_as_one_class(outcomes: Sequence[Outcome], thresholds: dict[str, float]) -> ClassScores:
+    """The reported boxes again, with smoke taken for flame, or flame for smoke, counted right."""
+
+    def merged(boxes: Detections) -> Detections:
+        return Detections(boxes.boxes, boxes.scores, np.zeros_like(boxes.class_ids), ("any",))
+
+    rematched = [
+        Outcome.matched(
+            replace(o.sample, labelled=frozenset({"any"})),
+            merged(o.truth),
+            merged(o.found.select(o.reported(thresholds))),
+        )
+        for o in outcomes
+    ]
+    return score(rematched, {"any": 0}).classes["any"]
 
 
 def tune_and_score(

@@ -6,8 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path, PureWindowsPath
 from typing import Any
 
-from emberwatch.datasets.samples import Sample
-from emberwatch.datasets.yolo import class_name
+from emberwatch.datasets.samples import Sample, class_name
 from emberwatch.detections import Detection, Detections
 from emberwatch.errors import InputError, require_file
 from emberwatch.evaluation.boxes import Outcome

@@ -3,16 +3,16 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-import numpy as np
 from matplotlib.figure import Figure
 
-from emberwatch.detect.resize import resize
+from emberwatch.detect.resize import shrink
 from emberwatch.detections import Detections
 from emberwatch.evaluation.boxes import Curve, Outcome, Scores
 from emberwatch.media.drawing import draw
 from emberwatch.media.pictures import read_picture
+from emberwatch.media.sheets import save_sheet
 
-_SHEET_ROWS, _SHEET_COLUMNS, _TILE_PIXELS = 4, 5, 320
+_SHEET_TILES, _TILE_PIXELS = 20, 320
 _LABEL_COLOUR = (120, 255, 120)
 
 
@@ -32,8 +32,7 @@ def plot_curves(outcomes: Sequence[Outcome], scores: Scores, path: Path) -> None
 
 def _mistakes(outcome: Outcome, scores: Scores) -> tuple[float, str, Detections]:
     """How bad a picture's result is, why, and the boxes that were reported."""
-    limits = np.array([scores.classes[label].threshold for label in outcome.found.labels])
-    shown = outcome.found.scores >= limits
+    shown = outcome.reported({name: result.threshold for name, result in scores.classes.items()})
     reported = outcome.found.select(shown)
     wrong = reported.scores[outcome.matches[shown] < 0]
     missed = len(outcome.truth) - (len(reported) - len(wrong))
@@ -54,15 +53,13 @@ def plot_mistakes(outcomes: Sequence[Outcome], scores: Scores, path: Path) -> No
         ranked += [(place, *row[1:]) for place, row in enumerate(group) if row[0] > 0]
     ranked.sort(key=lambda row: row[0])
 
-    figure = Figure(figsize=(3.2 * _SHEET_COLUMNS, 3.3 * _SHEET_ROWS), layout="constrained")
-    figure.suptitle("Worst mistakes. Green boxes are labels; boxes with a score are predictions")
-    for slot, (_, why, reported, outcome) in enumerate(ranked[: _SHEET_ROWS * _SHEET_COLUMNS]):
+    tiles = []
+    for _, why, reported, outcome in ranked[:_SHEET_TILES]:
         pixels = read_picture(outcome.sample.path)
-        scale = _TILE_PIXELS / max(pixels.shape[:2])
-        tile = resize(pixels, *(max(1, round(side * scale)) for side in pixels.shape[1::-1]))
+        tile = shrink(pixels, _TILE_PIXELS)
+        scale = len(tile) / len(pixels)
         tile = draw(tile, outcome.truth.scaled(scale, scale), _LABEL_COLOUR, scores=False)
-        axes = figure.add_subplot(_SHEET_ROWS, _SHEET_COLUMNS, slot + 1)
-        axes.imshow(draw(tile, reported.scaled(scale, scale)))
-        axes.set_title(f"{outcome.sample.path.name[-28:]}: {why}", fontsize=9, parse_math=False)
-        axes.set_axis_off()
-    figure.savefig(path, dpi=100)
+        tile = draw(tile, reported.scaled(scale, scale))
+        tiles.append((f"{outcome.sample.path.name[-24:]}: {why}", tile))
+    title = "Worst mistakes. Green boxes are labels; boxes with a score are predictions"
+    save_sheet(tiles, path, title, columns=5)

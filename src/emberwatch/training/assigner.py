@@ -5,12 +5,17 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
-from emberwatch.nets.network import Prediction
 from emberwatch.training.box_losses import iou
 
 TOP_K = 10
 SCORE_POWER = 0.5
 IOU_POWER = 6.0
+
+
+class Candidates(NamedTuple):
+    logits: Tensor  # (batch, A, classes)
+    boxes: Tensor  # (batch, A, 4)
+    points: Tensor  # (A, 2)
 
 
 class Assignment(NamedTuple):
@@ -21,10 +26,9 @@ class Assignment(NamedTuple):
     quality: Tensor  # the soft class target
 
 
-@torch.no_grad()
-def assign(prediction: Prediction, owners: Tensor, class_ids: Tensor, boxes: Tensor) -> Assignment:
+def assign(candidates: Candidates, owners: Tensor, class_ids: Tensor, boxes: Tensor) -> Assignment:
     """Boxes come as one flat list for the batch, so no time goes on padding."""
-    points = prediction.points
+    points = candidates.points
     x, y = points.unbind(1)
     left, top, right, bottom = boxes[:, :, None].unbind(1)
     eligible = (x > left) & (x < right) & (y > top) & (y < bottom)
@@ -34,8 +38,8 @@ def assign(prediction: Prediction, owners: Tensor, class_ids: Tensor, boxes: Ten
 
     box_ids, anchors = eligible.nonzero(as_tuple=True)
     pictures = owners[box_ids]
-    overlaps = iou(prediction.boxes[pictures, anchors], boxes[box_ids])
-    scores = prediction.logits[pictures, anchors, class_ids[box_ids]].sigmoid()
+    overlaps = iou(candidates.boxes[pictures, anchors], boxes[box_ids])
+    scores = candidates.logits[pictures, anchors, class_ids[box_ids]].sigmoid()
     alignment = (scores**SCORE_POWER * overlaps**IOU_POWER).clamp(min=1e-30)
 
     table = torch.zeros_like(eligible, dtype=alignment.dtype)
@@ -49,7 +53,7 @@ def assign(prediction: Prediction, owners: Tensor, class_ids: Tensor, boxes: Ten
     # An anchor point that several boxes want goes to the one that it overlaps most.
     cells = owners[box_ids] * len(points) + anchors
     rank = overlaps.argsort(stable=True).argsort()
-    won = rank == _group_max(rank, cells, len(prediction.logits) * len(points))
+    won = rank == _group_max(rank, cells, len(candidates.logits) * len(points))
     box_ids, anchors, overlaps, alignment = (
         values[won] for values in (box_ids, anchors, overlaps, alignment)
     )

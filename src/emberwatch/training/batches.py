@@ -18,10 +18,12 @@ from torch import Tensor
 from torch.utils.data import DataLoader, Dataset
 
 from emberwatch.datasets.samples import Sample
-from emberwatch.detect.resize import resize
-from emberwatch.detections import Pixels
+from emberwatch.detect.resize import shrink
+from emberwatch.detections import Floats, Pixels
 from emberwatch.media.pictures import read_picture
-from emberwatch.training.augment import MASK_CELL, Canvas, Source, compose
+from emberwatch.training.augment import MASK_CELL, Augmenter, Canvas, Source
+from emberwatch.training.recipe import Recipe
+from emberwatch.training.team import Team
 
 
 class Plan(NamedTuple):
@@ -29,7 +31,8 @@ class Plan(NamedTuple):
 
     step: int
     size: int
-    mosaic: float
+    mixing: float
+    """Scales the chances of mosaic and MixUp."""
 
 
 class Batch(NamedTuple):
@@ -49,11 +52,15 @@ def _order(seed: int, epoch: int, count: int) -> NDArray[np.int64]:
 
 
 class Batches(Dataset[Batch]):
-    def __init__(self, samples: Sequence[Sample], batch: int, longest_side: int, seed: int) -> None:
+    """A process's share of each batch. Together, a team sees what one process would."""
+
+    def __init__(
+        self, samples: Sequence[Sample], recipe: Recipe, longest_side: int, team: Team
+    ) -> None:
         self.samples = samples
-        self.batch = batch
+        self.recipe = recipe
         self.longest_side = longest_side
-        self.seed = seed
+        self.team = team
         self.classes = samples[0].truth.classes
         self._cache: list[Pixels | None] = []
         # Mosaics are filled up mostly with the pictures that teach every class.
@@ -66,7 +73,7 @@ class Batches(Dataset[Batch]):
 
     def preload(self) -> Iterator[None]:
         """Read every picture, so that a bad one fails now, and keep what half the memory holds."""
-        room = psutil.virtual_memory().available // 2
+        room = psutil.virtual_memory().available // 2 // self.team.size
         with ThreadPoolExecutor(os.cpu_count()) as pool:
             for start in range(0, len(self.samples), 256):
                 for pixels in pool.map(self._read, self.samples[start : start + 256]):
@@ -75,9 +82,7 @@ class Batches(Dataset[Batch]):
                     yield
 
     def _read(self, sample: Sample) -> Pixels:
-        pixels = read_picture(sample.path)
-        scale = min(1, self.longest_side / max(pixels.shape[:2]))
-        return resize(pixels, *(max(1, round(side * scale)) for side in pixels.shape[1::-1]))
+        return shrink(read_picture(sample.path), self.longest_side)
 
     def _source(self, index: int) -> Source:
         sample = self.samples[index]
@@ -89,20 +94,33 @@ class Batches(Dataset[Batch]):
             np.array([name in sample.labelled for name in self.classes]),
         )
 
+    def _fillers(self, count: int, random: Random) -> list[int]:
+        return random.choices(range(len(self.samples)), cum_weights=self._filler_weights, k=count)
+
+    def _paint(self, number: int, canvas: Canvas, plan: Plan) -> Floats:
+        """The run's `number`th picture."""
+        seed, settings = self.recipe.seed, self.recipe.augmentation
+        random = Random(f"{seed} {number}")
+        augmenter = Augmenter(settings, random)
+        epoch, place = divmod(number, len(self.samples))
+        picks = [int(_order(seed, epoch, len(self.samples))[place])]
+        if augmenter.happens(settings.mosaic * plan.mixing):
+            picks += self._fillers(3, random)
+            random.shuffle(picks)
+        rows = augmenter.compose([self._source(pick) for pick in picks], canvas)
+        if augmenter.happens(settings.mixup * plan.mixing):
+            others = [self._source(pick) for pick in self._fillers(len(picks), random)]
+            rows = np.concatenate([rows, augmenter.mix_in(others, canvas)])
+        return rows
+
     def __getitem__(self, plan: Plan) -> Batch:
-        random = Random(f"{self.seed} {plan.step}")
-        count, cells = len(self.samples), plan.size // MASK_CELL
-        pixels = np.empty((self.batch, plan.size, plan.size, 3), np.uint8)
-        labelled = np.empty((self.batch, cells, cells, len(self.classes)), bool)
+        share, cells = self.recipe.batch // self.team.size, plan.size // MASK_CELL
+        first = plan.step * self.recipe.batch + self.team.rank * share
+        pixels = np.empty((share, plan.size, plan.size, 3), np.uint8)
+        labelled = np.empty((share, cells, cells, len(self.classes)), bool)
         rows = []
-        for slot in range(self.batch):
-            epoch, place = divmod(plan.step * self.batch + slot, count)
-            picks = [int(_order(self.seed, epoch, count)[place])]
-            if random.random() < plan.mosaic:
-                picks += random.choices(range(count), cum_weights=self._filler_weights, k=3)
-                random.shuffle(picks)
-            sources = [self._source(pick) for pick in picks]
-            placed = compose(sources, Canvas(pixels[slot], labelled[slot]), random)
+        for slot in range(share):
+            placed = self._paint(first + slot, Canvas(pixels[slot], labelled[slot]), plan)
             rows.append(np.column_stack([np.full(len(placed), slot), placed]))
         table = torch.from_numpy(np.concatenate(rows)).float()
         return Batch(
@@ -113,7 +131,7 @@ class Batches(Dataset[Batch]):
             table[:, 2:].contiguous(),
         )
 
-    def stream(self, plans: Iterable[Plan], workers: int, device: torch.device) -> Iterator[Batch]:
+    def stream(self, plans: Iterable[Plan], workers: int) -> Iterator[Batch]:
         # Forked workers share the decoded pictures; spawned ones would each get a copy.
         workers = workers if sys.platform == "linux" else 0
         # OpenCV's own threads would only compete with PyTorch's, and do not survive a fork.
@@ -123,7 +141,7 @@ class Batches(Dataset[Batch]):
             batch_size=None,
             sampler=plans,
             num_workers=workers,
-            pin_memory=device.type == "cuda",
+            pin_memory=self.team.device.type == "cuda",
             multiprocessing_context="fork" if workers else None,
         )
-        return (batch.to(device) for batch in loader)
+        return (batch.to(self.team.device) for batch in loader)

@@ -14,7 +14,7 @@ from emberwatch.detect.model_file import ModelInfo, read_metadata, write_metadat
 from emberwatch.detect.predictor import Backend, Predictor
 from emberwatch.detections import Floats, Pixels
 from emberwatch.errors import InputError, require_file
-from emberwatch.nets.network import Network, as_images
+from emberwatch.nets.network import Network
 from emberwatch.nets.variants import build
 
 
@@ -26,7 +26,14 @@ class Checkpoint:
     groups: dict[str, dict[str, Tensor]]
     run: dict[str, Any] = field(default_factory=dict)
 
+    @classmethod
+    def compact(cls, info: ModelInfo, network: Network) -> "Checkpoint":
+        """Weights alone, with kernels in FP16. Batch norm's statistics could overflow it."""
+        weights = {k: v.half() if v.ndim > 1 else v for k, v in network.state_dict().items()}
+        return cls(info, {"averaged": weights})
+
     def save(self, path: Path) -> None:
+        path.parent.mkdir(parents=True, exist_ok=True)
         tensors = {
             f"{group}/{name}": tensor.detach().cpu().contiguous()
             for group, members in self.groups.items()
@@ -67,7 +74,7 @@ def torch_backend(network: Network) -> Backend:
 
     @torch.no_grad()
     def run(pixels: Pixels) -> tuple[Floats, Floats]:
-        prediction = network(as_images(torch.tensor(pixels[None], device=device)))
-        return prediction.boxes[0].cpu().numpy(), prediction.logits[0].sigmoid().cpu().numpy()
+        boxes, scores = network.candidates(torch.tensor(pixels[None], device=device))
+        return boxes[0].cpu().numpy(), scores[0].cpu().numpy()
 
     return run

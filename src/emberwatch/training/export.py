@@ -46,7 +46,7 @@ def export(
     target.parent.mkdir(parents=True, exist_ok=True)
     with TemporaryDirectory(dir=target.parent) as folder:
         candidate = Path(folder, target.name)
-        _save(model, info, candidate)
+        save_model(model, info, candidate)
         thresholds, after = tune_and_score(Detector(candidate, confidence=MIN_SCORE), val)
         if before.map50 - (after.map50 or 0) > MAX_MAP50_LOSS:
             raise InputError(
@@ -56,11 +56,13 @@ def export(
             )
         scores = {"val": asdict(after), "checkpoint_val_map50": before.map50}
         info = replace(info, thresholds=thresholds, scores=scores)
-        _save(model, info, candidate)
+        save_model(model, info, candidate)
         candidate.replace(target)
     return info
 
 
-def _save(model: onnx.ModelProto, info: ModelInfo, path: Path) -> None:
+def save_model(model: onnx.ModelProto, info: ModelInfo, path: Path) -> None:
     onnx.helper.set_model_props(model, write_metadata(info))
-    onnx.save(model, path)
+    partial = path.with_suffix(".partial")
+    partial.write_bytes(model.SerializeToString())
+    partial.replace(path)

@@ -1,5 +1,6 @@
 """A training run: steps, validation, early stopping, checkpoints and resuming."""
 
+import json
 import os
 import time
 from collections.abc import Iterator, Sequence
@@ -7,6 +8,7 @@ from dataclasses import asdict, dataclass, field, replace
 from itertools import count
 from pathlib import Path
 
+import numpy as np
 import torch
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, track
@@ -14,15 +16,18 @@ from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, t
 from emberwatch.datasets.yolo import load_split, merged_classes
 from emberwatch.detect.model_file import ModelInfo
 from emberwatch.detect.predictor import Predictor, check_size
-from emberwatch.errors import InputError
+from emberwatch.detections import area
+from emberwatch.errors import EmberwatchError, InputError
 from emberwatch.evaluation.boxes import MIN_SCORE, USUAL_THRESHOLD, tune_and_score
-from emberwatch.nets.variants import build
+from emberwatch.nets.variants import build, variant
 from emberwatch.training.batches import Batches, Plan
+from emberwatch.training.box_losses import BOX_LOSSES
 from emberwatch.training.checkpoint import Checkpoint, torch_backend
 from emberwatch.training.curves import plot_history
 from emberwatch.training.learner import DivergedError, Learner
 from emberwatch.training.recipe import Recipe
 from emberwatch.training.schedule import plan_step, rate_factor, sizes
+from emberwatch.training.team import Team
 
 LAST, BEST = "last.safetensors", "best.safetensors"
 _SAVE_EVERY_SECONDS = 60
@@ -39,38 +44,57 @@ class RunState:
 
 
 class Run:
-    """Training into one folder. A folder that holds the same run is resumed."""
+    """Training into one folder, from `weights` if given. A run found in the folder is resumed."""
 
     def __init__(
-        self, data: Sequence[Path], recipe: Recipe, folder: Path, device: torch.device
+        self,
+        data: Sequence[Path],
+        recipe: Recipe,
+        folder: Path,
+        team: Team,
+        weights: Path | None = None,
     ) -> None:
         self._started = time.monotonic()
         self.recipe = recipe
         self.folder = folder
-        self.console = Console(stderr=True, markup=False, highlight=False, soft_wrap=True)
+        self.team = team
+        self.console = Console(
+            stderr=True, markup=False, highlight=False, soft_wrap=True, quiet=not team.leads
+        )
+        if recipe.batch % team.size:
+            raise EmberwatchError(f"--batch must divide evenly between {team.size} processes")
+        start = Checkpoint.load(weights) if weights else None
         classes = merged_classes(data)
-        self.info = ModelInfo(
-            recipe.network,
-            classes,
-            check_size(recipe.size),
-            dict.fromkeys(classes, USUAL_THRESHOLD),
-        )
+        if start:
+            if start.info.network != recipe.network or not set(classes) <= set(start.info.classes):
+                raise InputError(
+                    str(weights),
+                    f"these are weights of {start.info.network} for {start.info.classes}",
+                )
+            classes = start.info.classes
+        thresholds = dict.fromkeys(classes, USUAL_THRESHOLD)
+        self.info = ModelInfo(recipe.network, classes, check_size(recipe.size), thresholds)
         self.val = load_split(data, "val", classes)
-        self.batches = Batches(
-            load_split(data, "train", classes), recipe.batch, sizes(recipe)[-1], recipe.seed
-        )
-        self._identity = asdict(recipe) | {
-            "classes": list(classes),
-            "pictures": len(self.batches.samples),
-        }
+        samples = load_split(data, "train", classes)
+        box_sizes = np.sqrt(np.concatenate([area(sample.truth.boxes) for sample in samples]))
+        for split, usable in (("train", box_sizes.size), ("val", any(s.truth for s in self.val))):
+            if not usable:
+                raise InputError(data[0], f"the `{split}` split has no boxes")
+        self.batches = Batches(samples, recipe, sizes(recipe)[-1], team)
+        identity = asdict(recipe) | {"classes": classes, "pictures": len(samples)}
+        self._identity = json.loads(json.dumps(identity))
 
         torch.manual_seed(recipe.seed)
-        network = build(recipe.network, len(classes))
+        network = start.network().train() if start else build(recipe.network, len(classes))
         saved = self._saved_run()
-        if recipe.pretrained and not saved:
+        if recipe.pretrained and not saved and not start:
             network.backbone.load_pretrained()
-        self.learner = Learner(network, recipe, device)
+        typical_pixels = recipe.nwd_pixels or float(box_sizes.mean()) * recipe.size
+        box_loss = BOX_LOSSES[variant(recipe.network).box_loss](typical_pixels)
+        self.learner = Learner(network, box_loss, recipe, team)
         self.state = RunState(**saved.run["state"]) if saved else RunState()
+        if team.agree(self.state.step) != self.state.step:
+            raise InputError(folder, f"to resume, every machine needs the same {LAST} here")
         if saved:
             self.info = saved.info
             self.learner.restore(saved.groups)
@@ -113,12 +137,12 @@ class Run:
             return self.folder / BEST
         if self.state.step:
             self.console.print(f"Resuming at epoch {self.epoch:.1f}")
-        self.folder.mkdir(parents=True, exist_ok=True)
         pictures = len(self.batches.samples)
         for _ in track(self.batches.preload(), "Reading pictures", pictures, console=self.console):
             pass
         if workers is None:
-            workers = 0 if self.learner.device.type == "cpu" else min(16, (os.cpu_count() or 2) - 1)
+            spare_cores = (os.cpu_count() or 2) // self.team.size - 1
+            workers = 0 if self.team.device.type == "cpu" else min(16, max(1, spare_cores))
         self._save_last()
         try:
             self._run_steps(workers)
@@ -132,20 +156,22 @@ class Run:
     def _run_steps(self, workers: int) -> None:
         state, losses = self.state, []
         saved_at = period_start = time.monotonic()
+        progress = self.team.agree(self._progress(state.step))
         columns = BarColumn(), TaskProgressColumn(), TextColumn("{task.description}")
         with Progress(*columns, console=self.console, refresh_per_second=1, transient=True) as bar:
             task = bar.add_task("", total=1)
-            for batch in self.batches.stream(self._plans(), workers, self.learner.device):
+            for batch in self.batches.stream(self._plans(), workers):
                 epoch_before = int(self.epoch)
-                rate = rate_factor(self._progress(state.step))
-                losses.append(self.learner.step(batch, state.step, rate))
+                losses.append(self.learner.step(batch, state.step, rate_factor(progress)))
                 state.step += 1
-                progress = self._progress(state.step)
+                progress = self.team.agree(self._progress(state.step))
                 bar.update(task, completed=progress, description=self._position())
                 state.finished = progress >= 1
                 epoch_ended = state.finished or int(self.epoch) > epoch_before
                 if epoch_ended:
-                    self._end_epoch(losses, time.monotonic() - period_start)
+                    if self.team.leads:
+                        self._end_epoch(losses, time.monotonic() - period_start)
+                    state.finished = bool(self.team.agree(state.finished))
                     losses, period_start = [], time.monotonic()
                 if epoch_ended or time.monotonic() - saved_at > _SAVE_EVERY_SECONDS:
                     self._save_last()
@@ -162,7 +188,8 @@ class Run:
         state = self.state
         row = {name: sum(terms[name] for terms in losses) / len(losses) for name in losses[0]}
         line = ", ".join(f"{name} loss {value:.3f}" for name, value in row.items())
-        line += f", {len(losses) * self.recipe.batch / seconds:.0f} pictures/s"
+        row["pictures_per_second"] = len(losses) * self.recipe.batch / seconds
+        line += f", {row['pictures_per_second']:.0f} pictures/s"
         if state.finished or int(self.epoch) % self.recipe.validate_every == 0:
             row |= self._validate()
             line += f", val mAP50 {row['map50']:.3f}, mAP50-95 {row['map50_95']:.3f}"
@@ -171,7 +198,7 @@ class Run:
                 line += f"; stopping, as nothing beat epoch {state.best_epoch:.0f}"
         state.history.append(row | {"epoch": self.epoch})
         self.console.print(f"{self._position()}: {line}")
-        plot_history(state.history, self.folder / "curves.png")
+        plot_history({self.recipe.network: state.history}, self.folder / "curves.png")
 
     def _validate(self) -> dict[str, float]:
         predictor = Predictor(torch_backend(self.learner.averaged), self.info, confidence=MIN_SCORE)
@@ -181,11 +208,11 @@ class Run:
         fitness = sum(row.values())
         if fitness > self.state.best_fitness:
             self.state.best_fitness, self.state.best_epoch = fitness, self.epoch
-            weights = {"averaged": self.learner.averaged.state_dict()}
-            Checkpoint(self.info, weights).save(self.folder / BEST)
+            Checkpoint.compact(self.info, self.learner.averaged).save(self.folder / BEST)
         return row
 
     def _save_last(self) -> None:
-        self.state.seconds = time.monotonic() - self._started
-        run = {"identity": self._identity, "state": asdict(self.state)}
-        Checkpoint(self.info, self.learner.tensors(), run).save(self.folder / LAST)
+        if self.team.leads:
+            self.state.seconds = time.monotonic() - self._started
+            run = {"identity": self._identity, "state": asdict(self.state)}
+            Checkpoint(self.info, self.learner.tensors(), run).save(self.folder / LAST)

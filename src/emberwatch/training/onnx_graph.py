@@ -11,7 +11,7 @@ from torch import Tensor, nn
 from emberwatch.detect.predictor import MAX_SIZE
 from emberwatch.detect.resize import MULTIPLE
 from emberwatch.nets.layers import Conv
-from emberwatch.nets.network import Network, as_images
+from emberwatch.nets.network import Network
 
 _OPSET = 18
 
@@ -26,8 +26,7 @@ class _Deployed(nn.Module):
                 layer.fold_batch_norm()
 
     def forward(self, pixels: Tensor) -> tuple[Tensor, Tensor]:
-        prediction = self.network(as_images(pixels))
-        return prediction.boxes, prediction.logits.sigmoid()
+        return self.network.candidates(pixels)
 
 
 def to_onnx(network: Network) -> onnx.ModelProto:

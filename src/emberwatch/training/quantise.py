@@ -48,7 +48,7 @@ def _feed_pixels_directly(graph: onnx.GraphProto) -> None:
     convolution as they are; without the redundant pair, OpenVINO runs that layer in FP32."""
     chain, tensor = [], "pixels"
     for _ in range(5):
-        chain.append(next(node for node in graph.node if tensor in node.input))
+        chain.append(next(n for n in graph.node if tensor in n.input and n.op_type != "Shape"))
         tensor = chain[-1].output[0]
     transpose, cast, divide, *pair = chain
     graph.node.remove(cast)

@@ -1,6 +1,24 @@
-"""The settings of a training run."""
+"""The settings of a training run, and the named recipes."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Any
+
+from emberwatch.errors import EmberwatchError
+
+
+@dataclass(frozen=True)
+class Augmentation:
+    """Probabilities, unless a name says otherwise. Scale, position and exposure always vary."""
+
+    mosaic: float = 0.5
+    mixup: float = 0
+    horizontal_flip: float = 0.5
+    vertical_flip: float = 0
+    rotation_degrees: float = 0
+    hue_degrees: float = 0
+    saturation_range: tuple[float, float] = (0.6, 1.4)
+    grey: float = 0
+    blur_and_jpeg: float = 0
 
 
 @dataclass(frozen=True)
@@ -17,9 +35,44 @@ class Recipe:
     seed: int = 0
     pretrained: bool = True
     multi_scale: bool = True
-
+    optimiser: str = "adamw"
     learning_rate: float = 2e-3
-    backbone_rate_factor: float = 0.35
     weight_decay: float = 0.05
-    box_gain: float = 4.0
-    mosaic: float = 0.5
+    nwd_pixels: float | None = None
+    """NWD's constant. The training set's mean box size by default."""
+    augmentation: Augmentation = Augmentation(grey=0.06, blur_and_jpeg=0.1)
+
+
+_PAPER_SCHEDULE = Recipe(
+    size=640,
+    epochs=300,
+    patience=100,
+    multi_scale=False,
+    optimiser="sgd",
+    learning_rate=0.01,
+    weight_decay=5e-4,
+)
+RECIPES = {
+    "ember": Recipe(),
+    "garden": replace(
+        _PAPER_SCHEDULE,
+        network="sss-yolov8n",
+        augmentation=Augmentation(
+            mosaic=1, mixup=0.1, vertical_flip=0.3, rotation_degrees=15, hue_degrees=5
+        ),
+    ),
+    "small-flame": replace(
+        _PAPER_SCHEDULE,
+        network="bifpn-ema-yolov8n",
+        augmentation=Augmentation(
+            mosaic=0, vertical_flip=0.3, rotation_degrees=15, saturation_range=(1, 1)
+        ),
+    ),
+}
+
+
+def named_recipe(name: str, **changes: Any) -> Recipe:
+    """A recipe, with those of `changes` that are not `None`."""
+    if name not in RECIPES:
+        raise EmberwatchError(f"no recipe is named {name!r}; choose from {', '.join(RECIPES)}")
+    return replace(RECIPES[name], **{k: v for k, v in changes.items() if v is not None})

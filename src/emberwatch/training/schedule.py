@@ -31,4 +31,4 @@ def plan_step(recipe: Recipe, step: int, progress: float) -> Plan:
     choices = sizes(recipe)[: 2 if progress < _SMALL_PICTURES_UNTIL else None]
     random = Random(f"size {recipe.seed} {step}")
     (size,) = random.choices(choices, weights=[side**-2 for side in choices])
-    return Plan(step, size, recipe.mosaic * (1 if progress < _MOSAIC_FADES_FROM else 0.3))
+    return Plan(step, size, (1 if progress < _MOSAIC_FADES_FROM else 0.3))
