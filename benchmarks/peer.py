@@ -20,7 +20,7 @@ def start(script: str, *arguments: object) -> subprocess.Popen[str]:
     settings = WORK / "Ultralytics"
     if not settings.exists():
         print("Installing the peer", file=sys.stderr)
-        venv.create(HOME, with_pip=True)
+        venv.create(HOME, symlinks=True, with_pip=True)
         subprocess.run([PYTHON, "-m", "pip", "install", "-q", *_PACKAGES], check=True)
         settings.mkdir(parents=True)
         # It would download a font for plots that these benchmarks never draw.

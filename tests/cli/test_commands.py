@@ -92,6 +92,19 @@ def test_replay_names_each_bad_video_and_does_the_rest(tmp_path, fire_video):
     assert 2 <= incident["start"] < incident["alarm"] < 5 < incident["end"] == 6
 
 
+def test_a_url_given_for_a_file_is_refused_without_its_password():
+    result = run("replay", "rtsp://admin:secret@127.0.0.1/live")
+    assert result.stderr == "emberwatch: rtsp://127.0.0.1: this takes files; for a stream, use `watch`\n"
+
+
+def test_every_awkward_camera_file_opens(shared_data):
+    folder = shared_data / "camera-files"
+    result = run("detect", folder, "--json")
+    assert (result.returncode, result.stderr) == (0, "")
+    opened = {row["source"] for row in json_lines(result.stdout)}
+    assert opened == {str(path) for path in folder.iterdir() if path.suffix != ".csv"}
+
+
 def test_watch_plays_a_file_and_names_the_bad_ones(tmp_path, fire_video):
     broken = broken_copies(fire_video, tmp_path)
     result = run("watch", *broken, fire_video, "--json")

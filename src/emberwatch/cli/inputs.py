@@ -6,6 +6,7 @@ from pathlib import Path
 
 from emberwatch.cli.output import Failures
 from emberwatch.errors import InputError
+from emberwatch.media.address import Address
 from emberwatch.media.files import media_files
 
 
@@ -19,6 +20,10 @@ def expand(
     files = []
     for given in paths:
         folder = Path(given)
+        if "://" in given and not folder.exists():
+            stream = Address.parse(given).shown
+            failures.add(InputError(stream, "this takes files; for a stream, use `watch`"))
+            continue
         if not folder.is_dir():
             files.append((given, Path(folder.name)))
             continue

@@ -4,7 +4,7 @@ import re
 import sys
 from dataclasses import dataclass, field
 from pathlib import Path
-from urllib.parse import quote, unquote
+from urllib.parse import quote, unquote, unquote_to_bytes
 
 from emberwatch.errors import InputError
 
@@ -58,7 +58,8 @@ class Address:
         if not _NO_LOGIN.fullmatch(rest) and (parts := _LOGIN.fullmatch(rest)):
             login, rest = parts["login"], parts["rest"]
         # FFmpeg takes a raw #, / or ? in a password for the end of the host.
-        encoded = ":".join(quote(unquote(part), safe="") for part in login.split(":", 1))
-        host = re.split("[/?#]", rest)[0]
+        encoded = ":".join(quote(unquote_to_bytes(part), safe="") for part in login.split(":", 1))
+        # A port that is no number is a password whose @ was left out.
+        host = re.sub(r":(?!\d+$)[^\]]*$", "", re.split("[/?#]", rest)[0])
         target = f"{scheme}://{encoded}@{rest}" if login else f"{scheme}://{rest}"
         return cls(f"{scheme}://{host}", re.sub(r":\d*$", "", host), True, target)

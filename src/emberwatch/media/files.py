@@ -4,7 +4,8 @@ from collections.abc import Set
 from itertools import count
 from pathlib import Path
 
-PICTURE_SUFFIXES = frozenset({".jpg", ".jpeg", ".png", ".webp", ".bmp", ".tif", ".tiff"})
+HEIF_SUFFIXES = frozenset({".heic", ".heif"})
+PICTURE_SUFFIXES = HEIF_SUFFIXES.union(".jpg .jpeg .jfif .png .webp .avif .bmp .tif .tiff".split())
 VIDEO_SUFFIXES = frozenset(
     ".mp4 .m4v .mov .avi .mkv .webm .ts .mts .m2ts .mpg .mpeg .wmv .asf .flv .3gp .dav "
     ".h264 .264 .h265 .265 .hevc .mjpeg .mjpg .gif".split()

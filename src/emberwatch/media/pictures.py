@@ -1,5 +1,7 @@
 """Picture files as upright RGB pixels."""
 
+from importlib import import_module
+from importlib.util import find_spec
 from os import PathLike
 from pathlib import Path
 
@@ -8,6 +10,10 @@ from PIL import Image, ImageOps, UnidentifiedImageError
 
 from emberwatch.detections import Pixels
 from emberwatch.errors import InputError, require_file
+from emberwatch.media.files import HEIF_SUFFIXES
+
+# Left to itself, Pillow would also hand a file's contents to Ghostscript.
+_FORMATS: tuple[str, ...] = ("JPEG", "PNG", "BMP", "PPM", "GIF", "WEBP", "TIFF", "AVIF")
 
 
 def to_pixels(image: Image.Image) -> Pixels:
@@ -20,12 +26,18 @@ def to_pixels(image: Image.Image) -> Pixels:
 
 def read_picture(path: str | PathLike[str]) -> Pixels:
     require_file(path)
+    formats = _FORMATS
+    if Path(path).suffix.lower() in HEIF_SUFFIXES:
+        if not find_spec("pillow_heif"):
+            raise InputError(path, 'to read HEIF, run: pip install "emberwatch[heif]"')
+        import_module("pillow_heif").register_heif_opener()
+        formats = (*formats, "HEIF")
     try:
-        with Image.open(Path(path)) as image:
+        with Image.open(Path(path), formats=formats) as image:
             return to_pixels(image)
     except UnidentifiedImageError:
         raise InputError(path, "truncated, or not a picture in a known format") from None
     except (PermissionError, Image.DecompressionBombError) as error:
         raise InputError(path, error) from None
-    except (OSError, SyntaxError, ValueError) as error:
+    except (OSError, SyntaxError, ValueError, EOFError) as error:
         raise InputError(path, f"truncated or damaged ({error})") from None
