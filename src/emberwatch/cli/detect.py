@@ -20,12 +20,15 @@ def detect(
     as_json: Json = False,
 ) -> None:
     """Find fire and smoke in pictures and videos."""
+    from emberwatch.detect.backends import fastest_backend
     from emberwatch.detect.detector import Detector
     from emberwatch.detect.files import detect_file
     from emberwatch.media.files import PICTURE_SUFFIXES, VIDEO_SUFFIXES, is_video
 
     failures = Failures()
     files = expand(paths, PICTURE_SUFFIXES | VIDEO_SUFFIXES, failures, skip=save)
+    only_pictures = not any(is_video(source) for source, _ in files)
+    backend = backend or fastest_backend(len(files) if only_pictures else None)
     detector = Detector(model, size=size, confidence=confidence, backend=backend)
     for source, place in files:
         with failures.caught():

@@ -12,6 +12,7 @@ from emberwatch.errors import EmberwatchError, InputError, require_file
 
 BACKENDS = ("openvino", "onnxruntime")
 """Each is a library's name, and a module here with a `Session` class."""
+_PICTURES_TO_REPAY_COMPILING = 400
 
 
 class Session(Protocol):
@@ -22,9 +23,11 @@ class Session(Protocol):
     def __call__(self, pixels: Pixels) -> tuple[Floats, Floats]: ...
 
 
-def fastest_backend() -> str:
+def fastest_backend(pictures: int | None = None) -> str:
+    """For a job of that many pictures, or for an open-ended one."""
     on_x86 = platform.machine().lower() in ("x86_64", "amd64")
-    return "openvino" if on_x86 and find_spec("openvino") else "onnxruntime"
+    long_job = pictures is None or pictures > _PICTURES_TO_REPAY_COMPILING
+    return "openvino" if on_x86 and long_job and find_spec("openvino") else "onnxruntime"
 
 
 def open_session(path: Path, backend: str, threads: int | None) -> Session:
