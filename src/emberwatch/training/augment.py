@@ -58,6 +58,9 @@ class Augmenter:
         rows = []
         for source, (left, top, right, bottom) in zip(sources, tiles, strict=True):
             extent = math.sqrt((right - left) * (bottom - top)) * self._log_uniform(*zoom)
+            if not len(source.boxes) and self.happens(self.settings.close_up):
+                # Few photographs are of bare road or wall. Cameras see them, and they look smoky.
+                extent *= self._log_uniform(1.5, 6)
             placed = self._place(source, canvas.pixels[top:bottom, left:right], extent)
             rows.append(placed + np.array([0, left, top, left, top]))
             canvas.labelled[

@@ -19,6 +19,7 @@ class Augmentation:
     saturation_range: tuple[float, float] = (0.6, 1.4)
     grey: float = 0
     blur_and_jpeg: float = 0
+    close_up: float = 0
 
 
 @dataclass(frozen=True)
@@ -40,7 +41,7 @@ class Recipe:
     weight_decay: float = 0.05
     nwd_pixels: float | None = None
     """NWD's constant. The training set's mean box size by default."""
-    augmentation: Augmentation = Augmentation(grey=0.06, blur_and_jpeg=0.1)
+    augmentation: Augmentation = Augmentation(grey=0.06, blur_and_jpeg=0.1, close_up=0.4)
 
 
 _PAPER_SCHEDULE = Recipe(
