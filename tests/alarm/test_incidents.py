@@ -3,6 +3,7 @@ from hypothesis import strategies as st
 from support import boxes
 
 from emberwatch.alarm.incidents import Alarm
+from emberwatch.alarm.tracks import Look
 
 THRESHOLDS = {"fire": 0.3, "smoke": 0.3}
 FLAME = ("fire", 0.7, (100, 100, 140, 160))
@@ -10,12 +11,15 @@ PLUME = ("smoke", 0.7, (80, 0, 180, 110))
 ELSEWHERE = ("fire", 0.7, (500, 250, 540, 310))
 
 
-def play(*parts, alarm=None, rate=5):
+def play(*parts, alarm=None, rate=5, liveliness=1):
     """Each part is a number of seconds and the boxes seen during them."""
     alarm, events, looks = alarm or Alarm(THRESHOLDS), [], 0
     for seconds, *rows in parts:
         for _ in range(round(seconds * rate)):
-            events += [(looks / rate, e) for e in alarm.observe(looks / rate, boxes(*rows))]
+            events += [
+                (looks / rate, e)
+                for e in alarm.observe(looks / rate, Look(boxes(*rows), liveliness))
+            ]
             looks += 1
     return events
 
@@ -45,6 +49,13 @@ def test_a_fire_hidden_for_ten_seconds_stays_one_incident():
     assert kinds(play((15, FLAME), (10,), (5, FLAME))) == ["alarm"]
 
 
+def test_stillness_stops_a_middling_detection_but_not_a_sure_one():
+    middling = ("fire", 0.5, FLAME[2])
+    assert kinds(play((9, middling))) == ["alarm"]
+    assert play((60, middling), liveliness=0) == []
+    assert kinds(play((9, ("fire", 0.9, FLAME[2])), liveliness=0)) == ["alarm"]
+
+
 def test_a_travelling_light_does_not_alarm():
     assert play(*[(0.2, ("fire", 0.6, (x, 90, x + 30, 120))) for x in range(0, 600, 20)]) == []
 
@@ -53,8 +64,8 @@ def test_a_faint_lamp_neither_holds_attention_nor_blinds_its_spot():
     lamp, alarm = ("fire", 0.2, FLAME[2]), Alarm(THRESHOLDS)
     assert play((60, lamp), alarm=alarm) == []
     assert not alarm.attentive
-    assert not alarm.tracker.is_news(boxes(lamp))
-    assert alarm.tracker.is_news(boxes(FLAME))
+    assert not alarm.tracker.is_news(Look(boxes(lamp)))
+    assert alarm.tracker.is_news(Look(boxes(FLAME)))
     assert kinds(play((60, lamp), (3, FLAME))) == ["alarm"]
 
 
@@ -70,8 +81,8 @@ def test_a_faint_remnant_delays_clearing_but_not_for_ever():
 
 
 def test_weak_flame_and_weak_smoke_alarm_only_where_they_touch():
-    flame, plume = ("fire", 0.27, FLAME[2]), ("smoke", 0.27, PLUME[2])
-    assert play((20, ("fire", 0.27, ELSEWHERE[2]), plume)) == []
+    flame, plume = ("fire", 0.29, FLAME[2]), ("smoke", 0.42, PLUME[2])
+    assert play((20, ("fire", 0.29, ELSEWHERE[2]), plume)) == []
     assert kinds(play((20, flame, plume)))[0] == "alarm"
 
 
@@ -93,7 +104,7 @@ def test_an_open_incident_does_not_hide_a_later_fire_elsewhere():
 def test_a_gap_in_the_video_does_not_clear_an_incident():
     alarm = Alarm(THRESHOLDS)
     play((5, FLAME), alarm=alarm)
-    assert alarm.observe(3600, boxes()) == []
+    assert alarm.observe(3600, Look(boxes())) == []
     assert len(alarm.open) == 1
 
 

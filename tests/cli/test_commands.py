@@ -94,7 +94,10 @@ def test_replay_names_each_bad_video_and_does_the_rest(tmp_path, fire_video):
 
 def test_a_url_given_for_a_file_is_refused_without_its_password():
     result = run("replay", "rtsp://admin:secret@127.0.0.1/live")
-    assert result.stderr == "emberwatch: rtsp://127.0.0.1: this takes files; for a stream, use `watch`\n"
+    assert (
+        result.stderr
+        == "emberwatch: rtsp://127.0.0.1: this takes files; for a stream, use `watch`\n"
+    )
 
 
 def test_every_awkward_camera_file_opens(shared_data):

@@ -39,7 +39,11 @@ def test_a_mistyped_url_does_not_show_its_password(text):
 
 @pytest.mark.parametrize(
     ("url", "shown"),
-    [("rtsp://admin:Q10.0.0.5/live", "rtsp://admin"), ("rtsp://a:Q@[::1]:554/x", "rtsp://[::1]:554"), ("rtsp://[::1]/x", "rtsp://[::1]")],
+    [
+        ("rtsp://admin:Q10.0.0.5/live", "rtsp://admin"),
+        ("rtsp://a:Q@[::1]:554/x", "rtsp://[::1]:554"),
+        ("rtsp://[::1]/x", "rtsp://[::1]"),
+    ],
 )
 def test_only_a_host_and_port_are_shown(url, shown):
     assert Address.parse(url).shown == shown

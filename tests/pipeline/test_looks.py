@@ -2,9 +2,11 @@
 
 import numpy as np
 import pytest
-from support import boxes, encode
+from support import CLASSES, encode
 
 from emberwatch.alarm.incidents import Alarm
+from emberwatch.detect.model_file import ModelInfo
+from emberwatch.detect.predictor import Predictor
 from emberwatch.media.address import Address
 from emberwatch.media.video import Video
 from emberwatch.pipeline.looks import Looks
@@ -23,17 +25,21 @@ STREAMS = {
 
 class RecordingAlarm(Alarm):
     def __init__(self):
-        super().__init__({"fire": 0.3, "smoke": 0.3})
+        super().__init__(THRESHOLDS)
         self.times = []
 
-    def observe(self, time, detections):
+    def observe(self, time, look):
         self.times.append(time)
-        return super().observe(time, detections)
+        return super().observe(time, look)
 
 
 def red_is_fire(pixels):
     red = pixels[..., 0].mean() > 150 > pixels[..., 2].mean()
-    return boxes(("fire", 0.8, (0, 0, 60, 60))) if red else boxes()
+    return np.array([[0, 0, 60, 60.0]]), np.array([[float(red), 0]])
+
+
+THRESHOLDS = {"fire": 0.1, "smoke": 0.1}
+DETECTOR = Predictor(red_is_fire, ModelInfo("red", CLASSES, 96, THRESHOLDS))
 
 
 def watch(tmp_path, stream, seconds, ignition):
@@ -42,7 +48,7 @@ def watch(tmp_path, stream, seconds, ignition):
     pictures[round(ignition * 10) :, ..., 0] = 240
     alarm = RecordingAlarm()
     with Video(Address.file(encode(tmp_path / name, pictures, 10, codec, options))) as video:
-        events = [(video.seconds, e) for new in Looks(video, red_is_fire, alarm).run() for e in new]
+        events = [(video.seconds, e) for new in Looks(video, DETECTOR, alarm).run() for e in new]
     return alarm.times, events
 
 
@@ -60,7 +66,7 @@ def test_a_fire_between_glances_is_traced_back_to_its_start(tmp_path, stream, ig
     _, ((raised, event),) = watch(tmp_path, stream, seconds=14, ignition=ignition)
     assert event.kind == "alarm"
     assert event.incident.start == pytest.approx(ignition, abs=0.31)
-    assert event.incident.alarm <= raised <= ignition + 3.2
+    assert event.incident.alarm <= raised <= ignition + 3.5
 
 
 def test_a_fire_after_the_last_keyframe_is_not_missed(tmp_path):

@@ -7,8 +7,8 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 
 from emberwatch.alarm.rules import Rules
-from emberwatch.alarm.tracks import Track, Tracker
-from emberwatch.detections import Detection, Detections, Floats, near
+from emberwatch.alarm.tracks import Look, Track, Tracker
+from emberwatch.detections import Detection, Floats, near
 
 _NEAR_MARGIN = 0.5
 _LONGEST_CALM_STEP_SECONDS = 2.5
@@ -55,11 +55,11 @@ class Alarm:
         """Whether the alarm wants several looks a second."""
         return bool(self.open) or self.tracker.undecided(self._time or 0)
 
-    def observe(self, time: float, detections: Detections) -> list[Event]:
+    def observe(self, time: float, look: Look) -> list[Event]:
         """Take what one healthy frame shows. Times must not go back."""
         seconds = 0 if self._time is None else time - self._time
         self._time = time
-        seen, events = self.tracker.update(time, seconds, detections), []
+        seen, events = self.tracker.update(time, seconds, look), []
         for incident in self.open:
             # A gap in the video is no proof that the fire is out, and a faint box is little.
             pace = self.rules.faint_pace if set(seen) & set(incident.tracks) else 1

@@ -1,23 +1,28 @@
 """The numbers behind the alarm.
 
-A detection's *strength* is its score over the model's own threshold for that class, so the same
-rules suit a retrained model.
+A detection's *strength* is its score over a bar. The bar is a multiple of the model's own
+threshold for that class, so the same rules suit a retrained model. Evidence grows while a track's
+strength is above 1, and drains while it is below.
 """
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 
 @dataclass(frozen=True)
 class Rules:
+    fire_bar: float = 1.1
+    smoke_bar: float = 1.6
+    """Higher, as bare roads, walls and glare look more like smoke than anything does like flame."""
     weakest: float = 0.5
     """Detections of this strength are followed, and make a camera look closer."""
-    break_even: float = 0.9
-    """Evidence grows while a track is stronger than this, and drains while it is not."""
     strongest: float = 2.0
     """Strength counts up to here, so that a few confident frames cannot raise an alarm."""
+    still_share: float = 0.5
+    """What is left of the strength of something that does not move as fire does."""
     support: float = 0.5
     """How much of its strength a flame lends to smoke that it touches, and smoke to a flame."""
-    confirm: float = 0.7
+    confirm: float = 1.0
     """The evidence, in strength times seconds, that confirms a track."""
     same_track_iou: float = 0.2
     curious_seconds: float = 2.0
@@ -28,3 +33,10 @@ class Rules:
     clear_seconds: float = 15.0
     faint_pace: float = 0.25
     """How fast the time to clearing runs while something too faint for evidence is still there."""
+
+    def bars(self, thresholds: Mapping[str, float]) -> dict[str, float]:
+        """The score, for each class, that has a strength of 1."""
+        return {
+            name: max(threshold, 1e-3) * (self.smoke_bar if name == "smoke" else self.fire_bar)
+            for name, threshold in thresholds.items()
+        }

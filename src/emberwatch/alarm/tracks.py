@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -11,6 +12,14 @@ from emberwatch.detections import Detection, Detections, Floats, iou, near
 _LONGEST_STEP_SECONDS = 0.34
 _FOLLOW = 0.3
 _TOUCH_MARGIN = 0.1
+
+
+class Look(NamedTuple):
+    """What one frame showed."""
+
+    detections: Detections
+    liveliness: Floats | float = 1.0
+    """For each detection, from 0 to 1: how much it moves as fire does."""
 
 
 @dataclass(eq=False)
@@ -26,16 +35,16 @@ class Track:
 
 class Tracker:
     def __init__(self, thresholds: Mapping[str, float], rules: Rules) -> None:
-        self.thresholds = thresholds
+        self._bars = rules.bars(thresholds)
         self.rules = rules
         self.tracks: list[Track] = []
 
-    def update(self, time: float, seconds: float, detections: Detections) -> list[Track]:
+    def update(self, time: float, seconds: float, look: Look) -> list[Track]:
         """Take a look that stands for `seconds` of video, and return the tracks seen in it."""
         rules = self.rules
         self.tracks = [t for t in self.tracks if time - t.seen <= rules.forget_seconds]
         strengths: dict[Track, float] = {}
-        for detection, strength in self._weigh(detections):
+        for detection, strength in self._weigh(look):
             track = self._match(detection)
             if track is None:
                 track = Track(detection, np.array(detection.box), born=time, seen=time)
@@ -49,30 +58,29 @@ class Tracker:
         for track in self.tracks:
             if not track.evidence:
                 track.rising_since = time
-            gain = step * (min(strengths.get(track, 0), rules.strongest) - rules.break_even)
+            gain = step * (min(strengths.get(track, 0), rules.strongest) - 1)
             track.evidence = min(max(track.evidence + gain, 0), rules.confirm)
         return list(strengths)
 
-    def is_news(self, detections: Detections) -> bool:
+    def is_news(self, look: Look) -> bool:
         """Whether a look holds more than the faint, familiar things, such as a lamp."""
         return any(
-            strength > self.rules.break_even or self._match(detection) is None
-            for detection, strength in self._weigh(detections)
+            strength > 1 or self._match(detection) is None
+            for detection, strength in self._weigh(look)
         )
 
     def undecided(self, time: float) -> bool:
         return any(t.evidence or time - t.born < self.rules.curious_seconds for t in self.tracks)
 
-    def _weigh(self, detections: Detections) -> list[tuple[Detection, float]]:
+    def _weigh(self, look: Look) -> list[tuple[Detection, float]]:
         """The detections worth following, strongest first."""
-        own = detections.scores / np.array([self.thresholds[name] for name in detections.labels])
-        detections, own = (
-            detections.select(own >= self.rules.weakest),
-            own[own >= self.rules.weakest],
-        )
+        rules = self.rules
+        own = look.detections.scores / np.array([self._bars[n] for n in look.detections.labels])
+        own = own * (rules.still_share + (1 - rules.still_share) * look.liveliness)
+        detections, own = look.detections.select(own >= rules.weakest), own[own >= rules.weakest]
         partners = near(detections.boxes, detections.boxes, _TOUCH_MARGIN)
         partners &= detections.class_ids[:, None] != detections.class_ids
-        strengths = own + self.rules.support * (partners * own).max(axis=1, initial=0)
+        strengths = own + rules.support * (partners * own).max(axis=1, initial=0)
         return sorted(zip(detections, strengths.tolist(), strict=True), key=lambda pair: -pair[1])
 
     def _match(self, detection: Detection) -> Track | None:

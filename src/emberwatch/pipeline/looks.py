@@ -6,13 +6,20 @@ that it kept, which gives the last seconds' evidence at once, and goes on lookin
 """
 
 import math
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple, cast
+
+import cv2
 
 from emberwatch.alarm.incidents import Alarm, Event
+from emberwatch.alarm.tracks import Look
+from emberwatch.detect.predictor import Predictor
+from emberwatch.detect.resize import fit
 from emberwatch.detections import Detections, Pixels
 from emberwatch.errors import InputError
 from emberwatch.media.decoder import Frame, Packet
 from emberwatch.media.video import Video
+from emberwatch.pipeline.motion import Motion
 
 LOOK_SECONDS = 0.19
 """Between an attentive camera's looks: five a second, whatever the timestamps' rounding."""
@@ -23,16 +30,24 @@ UNSEEN_SECONDS = 2.2
 _MAX_WAITING_PACKETS = 1000
 
 
+class _Sight(NamedTuple):
+    """A frame at the detector's size, and the factors that lead back to the camera's."""
+
+    time: float
+    grey: Pixels
+    detections: Detections
+    scale: tuple[float, float]
+
+
 class Looks:
     """One connection to one camera. `start` is where its stream begins on the alarm's clock."""
 
-    def __init__(
-        self, video: Video, detect: Callable[[Pixels], Detections], alarm: Alarm, start: float = 0
-    ) -> None:
+    def __init__(self, video: Video, detect: Predictor, alarm: Alarm, start: float = 0) -> None:
         self._video = video
         self._detect = detect
         self._alarm = alarm
         self._start = start
+        self._motion = Motion()
         self._waiting: list[Packet] = []
         self.looked = -math.inf
         """The stream time of the latest look."""
@@ -65,21 +80,21 @@ class Looks:
         return []
 
     def _glance_at_keyframe(self, keyframe: Packet, frame: Frame) -> list[Event]:
-        detections = self._detect(frame.pixels())
-        if self._alarm.tracker.is_news(detections):
+        sight = self._see(frame)
+        if self._alarm.tracker.is_news(self._judge(sight)):
             events = self._look_at(f for f in self._catch_up() if f.time < frame.time)
-            return events + self._observe(frame, detections)
+            return events + self._observe(sight)
         self._video.decoder.restart()
         self._waiting = [keyframe]
-        return self._observe(frame, detections)
+        return self._observe(sight)
 
     def _glance_at_latest(self) -> list[Event]:
         frames = list(self._spaced(self._catch_up()))
         if not frames:
             return []
-        detections = self._detect(frames[-1].pixels())
-        events = self._look_at(frames[:-1]) if self._alarm.tracker.is_news(detections) else []
-        return events + self._observe(frames[-1], detections)
+        sight = self._see(frames[-1])
+        news = self._alarm.tracker.is_news(self._judge(sight))
+        return self._look_at(frames[:-1] if news else []) + self._observe(sight)
 
     def _catch_up(self) -> Iterator[Frame]:
         packets, self._waiting = self._waiting, []
@@ -94,11 +109,23 @@ class Looks:
                 yield frame
 
     def _look_at(self, frames: Iterable[Frame]) -> list[Event]:
-        events = []
-        for frame in self._spaced(frames):
-            events += self._observe(frame, self._detect(frame.pixels()))
-        return events
+        return [
+            event for frame in self._spaced(frames) for event in self._observe(self._see(frame))
+        ]
 
-    def _observe(self, frame: Frame, detections: Detections) -> list[Event]:
-        self.looked = frame.time
-        return self._alarm.observe(self._start + frame.time, detections)
+    def _see(self, frame: Frame) -> _Sight:
+        pixels = frame.pixels()
+        small = fit(pixels, self._detect.size)
+        grey = cast(Pixels, cv2.cvtColor(small, cv2.COLOR_RGB2GRAY))
+        scale = pixels.shape[1] / small.shape[1], pixels.shape[0] / small.shape[0]
+        return _Sight(frame.time, grey, self._detect(small), scale)
+
+    def _judge(self, sight: _Sight) -> Look:
+        liveliness = self._motion.liveliness(sight.grey, sight.detections)
+        return Look(sight.detections.scaled(*sight.scale), liveliness)
+
+    def _observe(self, sight: _Sight) -> list[Event]:
+        events = self._alarm.observe(self._start + sight.time, self._judge(sight))
+        self._motion.remember(sight.grey)
+        self.looked = sight.time
+        return events

@@ -16,7 +16,10 @@ class Sentry:
         self.rules = rules or Rules()
         self.detector = Detector(model, size=size)
         # The alarm also follows boxes that are too weak to be reported by themselves.
-        self.detector.thresholds *= self.rules.weakest
+        bars = self.rules.bars(self.detector.info.thresholds)
+        self.detector.thresholds[:] = [
+            self.rules.weakest * bars[name] for name in self.detector.info.classes
+        ]
 
     def new_alarm(self) -> Alarm:
         return Alarm(self.detector.info.thresholds, self.rules)

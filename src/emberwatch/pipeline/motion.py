@@ -1,0 +1,49 @@
+"""Whether what is in a box moves as fire does. Flames flicker, smoke drifts, lamps stand still."""
+
+from collections import deque
+
+import numpy as np
+
+from emberwatch.detections import Detections, Floats, Pixels
+
+_LOOKS_KEPT = 5
+# In grey levels: what sensor noise and compression give, and what is plainly alive.
+_FLICKER_RANGE = (2.0, 7.0)
+_DRIFT_RANGE = (2.0, 6.0)
+_SAMPLES_ACROSS = 48
+
+
+class Motion:
+    """One camera's last few looks, in grey."""
+
+    def __init__(self) -> None:
+        self._views: deque[Pixels] = deque(maxlen=_LOOKS_KEPT)
+
+    def remember(self, view: Pixels) -> None:
+        if self._views and self._views[-1].shape != view.shape:
+            self._views.clear()
+        self._views.append(view)
+
+    def liveliness(self, view: Pixels, detections: Detections) -> Floats:
+        """From 0 to 1 for each box, given in `view`'s pixels. With nothing to go on, it is 1."""
+        result = np.ones(len(detections))
+        if len(self._views) < 2 or self._views[-1].shape != view.shape:
+            return result
+        for index, (label, _, box) in enumerate(detections):
+            left, top, right, bottom = map(int, box)
+            step = 1 + max(right - left, bottom - top) // _SAMPLES_ACROSS
+            inside = slice(top, bottom + 1, step), slice(left, right + 1, step)
+            oldest, before, last, now = (
+                v[inside].astype(np.float32)
+                for v in (self._views[0], self._views[-2], self._views[-1], view)
+            )
+            if label == "fire":
+                # Up and down again. A light that passes or approaches changes one way only.
+                flicker = np.abs(last - last.clip(np.minimum(before, now), np.maximum(before, now)))
+                result[index] = np.interp(np.percentile(flicker, 90), _FLICKER_RANGE, (0, 1))
+            else:
+                # Over a second, in a good part of the box, and not just the camera's exposure.
+                change = now - oldest
+                drift = np.abs(change - np.median(change))
+                result[index] = np.interp(np.percentile(drift, 75), _DRIFT_RANGE, (0, 1))
+        return result
