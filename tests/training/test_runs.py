@@ -7,6 +7,7 @@ from support import CLASSES, shapes_dataset
 
 from emberwatch.datasets.yolo import load_split
 from emberwatch.errors import EmberwatchError
+from emberwatch.training import batches as batches_module
 from emberwatch.training import learner, loop
 from emberwatch.training.batches import Batches, Plan
 from emberwatch.training.checkpoint import Checkpoint
@@ -100,6 +101,14 @@ def test_workers_build_the_same_batches_as_the_main_process(data):
     list(batches.preload())
     plans = [Plan(step, 64, 0.5) for step in range(4)]
     torch.testing.assert_close(*(list(batches.stream(plans, workers)) for workers in (0, 2)))
+
+
+def test_a_scene_of_many_frames_counts_as_their_root(tmp_path):
+    samples = load_split([shapes_dataset(tmp_path, train=20)], "train", CLASSES)
+    crowding = batches_module._crowding(samples, r"^1(?=\d)")
+    assert {s.path.stem: size for s, size in zip(samples, crowding, strict=True)} == {
+        str(number): pytest.approx(10**0.5 if number >= 10 else 1) for number in range(20)
+    }
 
 
 def test_a_pickle_is_never_opened(tmp_path):

@@ -49,6 +49,12 @@ def train(
     nwd_pixels: Annotated[
         float | None, Option(min=0.1, help="NWD's constant.", show_default="the mean box size")
     ] = None,
+    scene_pattern: Annotated[
+        str | None,
+        Option(
+            help="A regular expression for the part of a file name that one scene's pictures share."
+        ),
+    ] = None,
     seed: Annotated[int | None, Option(min=0)] = None,
     device: Device = None,
     workers: Annotated[
@@ -75,6 +81,7 @@ def train(
         pretrained=pretrained,
         multi_scale=multi_scale,
         nwd_pixels=nwd_pixels,
+        scene_pattern=scene_pattern,
         seed=seed,
     )
     start = SHIPPED_CHECKPOINT if weights == Path("shipped") else weights

@@ -86,11 +86,12 @@ class Curve(NamedTuple):
         return self.true_positives / max(self.labels, 1)
 
     def best_threshold(self) -> float:
-        """The score at which F1 peaks."""
+        """The middle of the scores where F1 is within 3% of its peak. The peak itself is noise."""
         if not self.true_positives.any():
             return USUAL_THRESHOLD
         f1 = self.true_positives / (np.arange(1, len(self.scores) + 1) + self.labels)
-        return float(np.floor(float(self.scores[f1.argmax()]) * 1000) / 1000)
+        plateau = self.scores[f1 >= 0.97 * f1.max()]
+        return float(np.floor(float(np.median(plateau)) * 1000) / 1000)
 
 
 @dataclass(frozen=True)

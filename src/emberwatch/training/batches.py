@@ -1,11 +1,12 @@
 """The input pipeline: pictures are decoded once, and workers build whole uint8 batches."""
 
 import os
+import re
 import sys
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import lru_cache
-from itertools import accumulate
 from random import Random
 from typing import NamedTuple
 
@@ -20,6 +21,7 @@ from torch.utils.data import DataLoader, Dataset
 from emberwatch.datasets.samples import Sample
 from emberwatch.detect.resize import shrink
 from emberwatch.detections import Floats, Pixels
+from emberwatch.errors import EmberwatchError
 from emberwatch.media.pictures import read_picture
 from emberwatch.training.augment import MASK_CELL, Augmenter, Canvas, Source
 from emberwatch.training.recipe import Recipe
@@ -51,6 +53,17 @@ def _order(seed: int, epoch: int, count: int) -> NDArray[np.int64]:
     return np.random.default_rng([seed, epoch]).permutation(count)
 
 
+def _crowding(samples: Sequence[Sample], pattern: str | None) -> Floats:
+    """The root of the size of each picture's scene: 100 frames of a video count as 10 photos."""
+    try:
+        matches = [re.search(pattern, s.path.name) if pattern else None for s in samples]
+    except re.error as error:
+        raise EmberwatchError(f"--scene-pattern is not a regular expression: {error}") from None
+    scenes = [(s.path.parent, m[0]) if m else s for s, m in zip(samples, matches, strict=True)]
+    sizes = Counter(scenes)
+    return np.sqrt([sizes[scene] for scene in scenes])
+
+
 class Batches(Dataset[Batch]):
     """A process's share of each batch. Together, a team sees what one process would."""
 
@@ -64,12 +77,12 @@ class Batches(Dataset[Batch]):
         self.classes = samples[0].truth.classes
         self._cache: list[Pixels | None] = []
         # Mosaics are filled up mostly with the pictures that teach every class.
-        self._filler_weights = list(
-            accumulate(
-                3 if len(sample.truth) and len(sample.labelled) == len(self.classes) else 1
-                for sample in samples
-            )
+        weights = np.array(
+            [3 if s.truth and len(s.labelled) == len(self.classes) else 1 for s in samples]
         )
+        self._filler_weights = np.cumsum(
+            weights / _crowding(samples, recipe.scene_pattern)
+        ).tolist()
 
     def preload(self) -> Iterator[None]:
         """Read every picture, so that a bad one fails now, and keep what half the memory holds."""
@@ -104,6 +117,8 @@ class Batches(Dataset[Batch]):
         augmenter = Augmenter(settings, random)
         epoch, place = divmod(number, len(self.samples))
         picks = [int(_order(seed, epoch, len(self.samples))[place])]
+        if self.recipe.scene_pattern:
+            picks = self._fillers(1, random)
         if augmenter.happens(settings.mosaic * plan.mixing):
             picks += self._fillers(3, random)
             random.shuffle(picks)

@@ -41,6 +41,8 @@ class Recipe:
     weight_decay: float = 0.05
     nwd_pixels: float | None = None
     """NWD's constant. The training set's mean box size by default."""
+    scene_pattern: str | None = None
+    """The part of a file name that pictures of one scene share, as a regular expression."""
     augmentation: Augmentation = Augmentation(grey=0.06, blur_and_jpeg=0.1, close_up=0.4)
 
 
@@ -55,6 +57,19 @@ _PAPER_SCHEDULE = Recipe(
 )
 RECIPES = {
     "ember": Recipe(),
+    "fine-tune": Recipe(
+        learning_rate=1.2e-3,
+        weight_decay=0.15,
+        augmentation=Augmentation(
+            mosaic=0.6,
+            mixup=0.2,
+            rotation_degrees=8,
+            hue_degrees=6,
+            grey=0.06,
+            blur_and_jpeg=0.15,
+            close_up=0.4,
+        ),
+    ),
     "garden": replace(
         _PAPER_SCHEDULE,
         network="sss-yolov8n",
