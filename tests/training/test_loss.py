@@ -14,7 +14,7 @@ from emberwatch.training.assigner import Candidates, assign
 from emberwatch.training.augment import Augmenter, Canvas, Source
 from emberwatch.training.batches import Batch
 from emberwatch.training.box_losses import CompleteIoU
-from emberwatch.training.cpu import speed_up_depthwise
+from emberwatch.training.cpu import speed_up_bf16
 from emberwatch.training.loss import detection_loss
 from emberwatch.training.recipe import Augmentation
 
@@ -74,7 +74,8 @@ def test_a_class_adds_no_loss_where_it_is_not_labelled():
 
 
 def composed(sources, seed, **settings):
-    canvas = Canvas(np.zeros((128, 128, 3), np.uint8), np.zeros((16, 16, 2), bool))
+    pixels, labelled = np.zeros((128, 128, 3), np.uint8), np.zeros((16, 16, 2), bool)
+    canvas = Canvas(pixels, labelled, np.zeros((16, 16, 3), np.float32))
     return canvas, Augmenter(Augmentation(**settings), Random(seed)).compose(sources, canvas)
 
 
@@ -130,7 +131,7 @@ def test_mixup_counts_a_class_only_where_both_pictures_label_it():
 def test_the_faster_depthwise_gradients_are_pytorch_s(kernel, stride, shape):
     plain = torch.nn.Conv2d(6, 6, kernel, stride, kernel // 2, groups=6, bias=False).double()
     fast = copy.deepcopy(plain)
-    speed_up_depthwise(fast)
+    speed_up_bf16(fast)
     assert type(fast) is not type(plain)
     x = torch.randn(2, 6, *shape, dtype=torch.double, requires_grad=True)
     torch.testing.assert_close(

@@ -10,6 +10,8 @@ from torch import Tensor, nn
 from torch.nn.functional import conv2d, pad
 from torch.nn.grad import conv2d_weight
 
+from emberwatch.nets.layers import Conv
+
 _M_TRIM_THRESHOLD, _M_MMAP_MAX = -1, -4
 
 
@@ -66,8 +68,18 @@ class _DepthwiseConv2d(nn.Conv2d):
         return _Depthwise.apply(input, self.weight.to(input.dtype), self.stride[0])
 
 
-def speed_up_depthwise(network: nn.Module) -> None:
+def _pack_gradient(_: nn.Module, __: Any, output: Tensor) -> None:
+    """A concatenation hands back slices, on which the activations' kernels are not vectorised."""
+    if output.requires_grad:
+        output.register_hook(lambda g: g.contiguous(memory_format=torch.channels_last))
+
+
+def speed_up_bf16(network: nn.Module) -> None:
     for layer in network.modules():
+        if isinstance(layer, Conv):
+            layer.register_forward_hook(_pack_gradient)
+        if isinstance(layer, nn.SiLU):
+            layer.inplace = False  # In place, it would first copy its input for the gradient.
         if (
             type(layer) is nn.Conv2d
             and layer.groups == layer.in_channels == layer.out_channels
