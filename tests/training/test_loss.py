@@ -74,8 +74,7 @@ def test_a_class_adds_no_loss_where_it_is_not_labelled():
 
 
 def composed(sources, seed, **settings):
-    pixels, labelled = np.zeros((128, 128, 3), np.uint8), np.zeros((16, 16, 2), bool)
-    canvas = Canvas(pixels, labelled, np.zeros((16, 16, 3), np.float32))
+    canvas = Canvas(np.zeros((128, 128, 3), np.uint8), np.zeros((16, 16, 2), bool))
     return canvas, Augmenter(Augmentation(**settings), Random(seed)).compose(sources, canvas)
 
 

@@ -45,9 +45,6 @@ def train(
     ] = None,
     validate_every: ValidateEvery = None,
     pretrained: Pretrained = None,
-    distil: Annotated[
-        bool | None, Option(help="Also teach the backbone DINOv2's features.")
-    ] = None,
     multi_scale: MultiScale = None,
     nwd_pixels: Annotated[
         float | None, Option(min=0.1, help="NWD's constant.", show_default="the mean box size")
@@ -82,7 +79,6 @@ def train(
         patience=patience,
         validate_every=validate_every,
         pretrained=pretrained,
-        distil=distil,
         multi_scale=multi_scale,
         nwd_pixels=nwd_pixels,
         scene_pattern=scene_pattern,

@@ -25,7 +25,6 @@ class Source(NamedTuple):
     boxes: Floats  # (n, 4), in fractions of the picture
     class_ids: NDArray[np.intp]
     labelled: NDArray[np.bool_]  # (classes,)
-    number: int = 0
 
 
 @dataclass
@@ -34,7 +33,6 @@ class Canvas:
 
     pixels: Pixels
     labelled: NDArray[np.bool_]  # (size / 8, size / 8, classes)
-    origins: Floats  # (size / 8, size / 8, 3): each cell's source number, and x and y in fractions
 
 
 class Augmenter:
@@ -63,29 +61,21 @@ class Augmenter:
             if not len(source.boxes) and self.happens(self.settings.close_up):
                 # Few photographs are of bare road or wall. Cameras see them, and they look smoky.
                 extent *= self._log_uniform(1.5, 6)
-            matrix, shift = self._layout(source, (right - left, bottom - top), extent)
-            placed = self._place(source, canvas.pixels[top:bottom, left:right], matrix, shift)
+            placed = self._place(source, canvas.pixels[top:bottom, left:right], extent)
             rows.append(placed + np.array([0, left, top, left, top]))
-            part = np.s_[
+            canvas.labelled[
                 top // MASK_CELL : bottom // MASK_CELL, left // MASK_CELL : right // MASK_CELL
-            ]
-            canvas.labelled[part] = source.labelled
-            origins = canvas.origins[part]
-            centres = (np.indices(origins.shape[1::-1]).T + 0.5) * MASK_CELL
-            origins[..., 0] = source.number
-            origins[..., 1:] = (centres - shift) @ np.linalg.inv(matrix).T
+            ] = source.labelled
         self._degrade(canvas.pixels)
         return np.concatenate(rows)
 
     def mix_in(self, sources: Sequence[Source], canvas: Canvas) -> Floats:
         """MixUp: blend a second composition over `canvas`."""
-        other = Canvas(*map(np.empty_like, (canvas.pixels, canvas.labelled, canvas.origins)))
+        other = Canvas(np.empty_like(canvas.pixels), np.empty_like(canvas.labelled))
         rows = self.compose(sources, other)
         share = self.random.uniform(0.2, 0.8)
         cv2.addWeighted(canvas.pixels, 1 - share, other.pixels, share, 0, dst=canvas.pixels)
         canvas.labelled &= other.labelled
-        if share > 0.5:
-            canvas.origins[:] = other.origins
         return rows
 
     def _log_uniform(self, low: float, high: float) -> float:
@@ -120,9 +110,10 @@ class Augmenter:
         turn = np.array([[cos, -sin], [sin, cos]]) * flips
         return turn * lengths, turn @ (start - middle) + middle
 
-    def _place(self, source: Source, tile: Pixels, matrix: Floats, shift: Floats) -> Floats:
-        """Draw `source` into `tile`."""
+    def _place(self, source: Source, tile: Pixels, extent: float) -> Floats:
+        """Draw `source` into `tile`, about `extent` pixels across."""
         room = tile.shape[1], tile.shape[0]
+        matrix, shift = self._layout(source, room, extent)
         per_pixel = matrix / source.pixels.shape[1::-1]
         # OpenCV maps pixel centres, and boxes are measured from pixel edges.
         warp = np.column_stack([per_pixel, shift + (per_pixel.sum(1) - 1) / 2])

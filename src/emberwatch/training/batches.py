@@ -25,7 +25,6 @@ from emberwatch.errors import EmberwatchError
 from emberwatch.media.pictures import read_picture
 from emberwatch.training.augment import MASK_CELL, Augmenter, Canvas, Source
 from emberwatch.training.recipe import Recipe
-from emberwatch.training.teacher import hints
 from emberwatch.training.team import Team
 
 
@@ -44,7 +43,6 @@ class Batch(NamedTuple):
     owners: Tensor  # (boxes,): which picture each box is in
     class_ids: Tensor  # (boxes,)
     boxes: Tensor  # (boxes, 4)
-    hints: Tensor = torch.empty(0)  # (batch, channels, size / 16, size / 16), with a teacher
 
     def to(self, device: torch.device) -> "Batch":
         return Batch(*(tensor.to(device, non_blocking=True) for tensor in self))
@@ -77,13 +75,12 @@ class Batches(Dataset[Batch]):
         self.longest_side = longest_side
         self.team = team
         self.classes = samples[0].truth.classes
-        self.teacher_features: Tensor | None = None
         self._cache: list[Pixels | None] = []
         # Mosaics are filled up mostly with the pictures that teach every class.
         weights = np.array(
             [3 if s.truth and len(s.labelled) == len(self.classes) else 1 for s in samples]
         )
-        self.filler_weights = np.cumsum(
+        self._filler_weights = np.cumsum(
             weights / _crowding(samples, recipe.scene_pattern)
         ).tolist()
 
@@ -100,22 +97,18 @@ class Batches(Dataset[Batch]):
     def _read(self, sample: Sample) -> Pixels:
         return shrink(read_picture(sample.path), self.longest_side)
 
-    def picture(self, index: int) -> Pixels:
-        pixels = self._cache[index] if self._cache else None
-        return self._read(self.samples[index]) if pixels is None else pixels
-
     def _source(self, index: int) -> Source:
         sample = self.samples[index]
+        pixels = self._cache[index] if self._cache else None
         return Source(
-            self.picture(index),
+            self._read(sample) if pixels is None else pixels,
             sample.truth.boxes,
             sample.truth.class_ids,
             np.array([name in sample.labelled for name in self.classes]),
-            index,
         )
 
     def _fillers(self, count: int, random: Random) -> list[int]:
-        return random.choices(range(len(self.samples)), cum_weights=self.filler_weights, k=count)
+        return random.choices(range(len(self.samples)), cum_weights=self._filler_weights, k=count)
 
     def _paint(self, number: int, canvas: Canvas, plan: Plan) -> Floats:
         """The run's `number`th picture."""
@@ -140,23 +133,18 @@ class Batches(Dataset[Batch]):
         first = plan.step * self.recipe.batch + self.team.rank * share
         pixels = np.empty((share, plan.size, plan.size, 3), np.uint8)
         labelled = np.empty((share, cells, cells, len(self.classes)), bool)
-        origins = np.empty((share, cells, cells, 3), np.float32)
         rows = []
         for slot in range(share):
-            canvas = Canvas(pixels[slot], labelled[slot], origins[slot])
-            placed = self._paint(first + slot, canvas, plan)
+            placed = self._paint(first + slot, Canvas(pixels[slot], labelled[slot]), plan)
             rows.append(np.column_stack([np.full(len(placed), slot), placed]))
         table = torch.from_numpy(np.concatenate(rows)).float()
-        batch = Batch(
+        return Batch(
             torch.from_numpy(pixels),
             torch.from_numpy(labelled),
             table[:, 0].long(),
             table[:, 1].long(),
             table[:, 2:].contiguous(),
         )
-        if self.teacher_features is None:
-            return batch
-        return batch._replace(hints=hints(self.teacher_features, torch.from_numpy(origins)))
 
     def stream(self, plans: Iterable[Plan], workers: int) -> Iterator[Batch]:
         # Forked workers share the decoded pictures; spawned ones would each get a copy.

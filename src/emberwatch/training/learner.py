@@ -13,13 +13,11 @@ from emberwatch.training.batches import Batch
 from emberwatch.training.cpu import reuse_freed_memory, speed_up_bf16
 from emberwatch.training.loss import detection_loss
 from emberwatch.training.recipe import Recipe
-from emberwatch.training.teacher import Imitation
 from emberwatch.training.team import Team
 
 _AVERAGE_DECAY = 0.999
 _MAX_GRADIENT_NORM = 10.0
 _PRETRAINED_RATE_FACTOR = 0.35
-_TEACHER_GAIN = 10.0
 _OPTIMISERS: dict[str, Callable[..., torch.optim.Optimizer]] = {
     "adamw": partial(torch.optim.AdamW, fused=True),
     "sgd": partial(torch.optim.SGD, momentum=0.937, nesterov=True, foreach=True),
@@ -40,34 +38,13 @@ def _compute_type(device: torch.device) -> torch.dtype:
     return torch.bfloat16 if native else torch.float32
 
 
-class _Losses(nn.Module):
-    """All that is trained, as one module from a batch to its loss terms, for DDP to wrap."""
-
-    def __init__(self, network: Network, box_loss: nn.Module, distil: bool) -> None:
-        super().__init__()
-        self.network = network
-        self.box_loss = box_loss
-        self.imitation = Imitation(network.backbone.channels) if distil else None
-
-    def forward(self, batch: Batch, dtype: torch.dtype) -> dict[str, Tensor]:
-        network, terms = self.network, {}
-        with torch.autocast(batch.pixels.device.type, torch.bfloat16, dtype == torch.bfloat16):
-            levels = network.backbone(as_images(batch.pixels, dtype))
-            prediction = network.head(network.neck(levels))
-            if self.imitation:
-                terms["teacher"] = self.imitation(levels, batch.hints)
-        return detection_loss(network.head, self.box_loss, prediction, batch) | terms
-
-
 class Learner:
     def __init__(self, network: Network, box_loss: nn.Module, recipe: Recipe, team: Team) -> None:
         self.device = team.device
         self.dtype = _compute_type(team.device)
-        losses = _Losses(network, box_loss, recipe.distil)
-        losses.to(team.device, memory_format=torch.channels_last)  # type: ignore[call-overload]
+        network.to(team.device, memory_format=torch.channels_last)  # type: ignore[call-overload]
         self.network = network
-        self.box_loss = box_loss
-        self._imitation = losses.imitation or nn.Module()
+        self.box_loss = box_loss.to(team.device)
         self.averaged = copy.deepcopy(network).eval().requires_grad_(False)
         pretrained = recipe.pretrained and network.backbone.has_pretrained
         if pretrained:
@@ -77,12 +54,11 @@ class Learner:
             reuse_freed_memory()
             if self.dtype == torch.bfloat16:
                 speed_up_bf16(network)
-        self._forward = team.share_gradients(losses)
+        self._forward = team.share_gradients(network)
         # YOLO's SGD learning rates are meant for a loss that is summed over the batch.
         self._loss_scale = recipe.batch if recipe.optimiser == "sgd" else 1
 
-        named = *network.named_parameters(), *self._imitation.named_parameters("imitation")
-        self._trained = {name: parameter for name, parameter in named if parameter.requires_grad}
+        self._trained = {n: p for n, p in network.named_parameters() if p.requires_grad}
         groups: dict[tuple[float, float], list[Tensor]] = {}
         for name, parameter in self._trained.items():
             gentle = pretrained and name.startswith("backbone.")
@@ -102,9 +78,11 @@ class Learner:
 
     def step(self, batch: Batch, number: int, rate_factor: float) -> dict[str, float]:
         """Learn from one batch, and return the loss terms."""
-        terms = self._forward(batch, self.dtype)
-        gains = self.network.head.gains | {"teacher": _TEACHER_GAIN}
-        loss = torch.stack([gains[name] * term for name, term in terms.items()]).sum()
+        with torch.autocast(self.device.type, torch.bfloat16, self.dtype == torch.bfloat16):
+            prediction = self._forward(as_images(batch.pixels, self.dtype))
+        head = self.network.head
+        terms = detection_loss(head, self.box_loss, prediction, batch)
+        loss = torch.stack([head.gains[name] * term for name, term in terms.items()]).sum()
         self.optimiser.zero_grad()
         (loss * self._loss_scale).backward()
         norm = nn.utils.clip_grad_norm_(self._trained.values(), _MAX_GRADIENT_NORM, foreach=True)
@@ -118,12 +96,7 @@ class Learner:
         return {name: term.item() for name, term in terms.items()}
 
     def _modules(self) -> dict[str, nn.Module]:
-        return {
-            "averaged": self.averaged,
-            "live": self.network,
-            "box_loss": self.box_loss,
-            "imitation": self._imitation,
-        }
+        return {"averaged": self.averaged, "live": self.network, "box_loss": self.box_loss}
 
     def tensors(self) -> dict[str, dict[str, Tensor]]:
         groups = {name: module.state_dict() for name, module in self._modules().items()}

@@ -27,7 +27,6 @@ from emberwatch.training.curves import plot_history
 from emberwatch.training.learner import DivergedError, Learner
 from emberwatch.training.recipe import Recipe
 from emberwatch.training.schedule import plan_step, rate_factor, sizes
-from emberwatch.training.teacher import Teacher, describe, remembered
 from emberwatch.training.team import Team
 
 LAST, BEST = "last.safetensors", "best.safetensors"
@@ -141,9 +140,6 @@ class Run:
         pictures = len(self.batches.samples)
         for _ in track(self.batches.preload(), "Reading pictures", pictures, console=self.console):
             pass
-        if self.recipe.distil:
-            path = self.folder / f"teacher-{self.team.rank}.safetensors"
-            self.batches.teacher_features = remembered(path, self._ask_teacher)
         if workers is None:
             spare_cores = (os.cpu_count() or 2) // self.team.size - 1
             workers = 0 if self.team.device.type == "cpu" else min(16, max(1, spare_cores))
@@ -156,14 +152,6 @@ class Run:
                 "Try a lower --learning-rate with another --out"
             ) from None
         return self.folder / BEST
-
-    def _ask_teacher(self) -> torch.Tensor:
-        return describe(
-            Teacher(self.team.device, self.learner.dtype),
-            self.batches.picture,
-            self.batches.filler_weights,
-            lambda chunks: track(chunks, "Asking the teacher", console=self.console),
-        )
 
     def _run_steps(self, workers: int) -> None:
         state, losses = self.state, []

@@ -35,8 +35,6 @@ class Recipe:
     validate_every: int = 1
     seed: int = 0
     pretrained: bool = True
-    distil: bool = False
-    """Also teach the backbone a larger network's features."""
     multi_scale: bool = True
     optimiser: str = "adamw"
     learning_rate: float = 2e-3
