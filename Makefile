@@ -1,14 +1,15 @@
 PYTHON ?= python3
 BIN := .venv/bin
-export PATH := $(CURDIR)/.tools/bin:$(PATH)
+export PATH := $(CURDIR)/.tools/bin:$(CURDIR)/.tools/sbin:$(PATH):/usr/sbin
 
-.PHONY: demo test lint mediamtx
+.PHONY: demo test lint servers
 
 demo: .venv/.base
-	$(BIN)/emberwatch demo
+	$(BIN)/emberwatch demo --seconds 70
 
-test: .venv/.dev mediamtx
-	$(BIN)/pytest
+test: .venv/.dev servers
+	$(BIN)/pytest -m "not live"
+	$(BIN)/pytest -m live --numprocesses 3
 
 lint: .venv/.dev
 	$(BIN)/ruff check .
@@ -16,12 +17,12 @@ lint: .venv/.dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-logo
 
-# The RTSP tests' server. It is pinned because later versions open more listeners.
-mediamtx:
-	@if command -v mediamtx >/dev/null; then :; \
-	elif command -v micromamba >/dev/null; then \
-		micromamba create --quiet --yes --prefix $(CURDIR)/.tools -c conda-forge mediamtx=1.17; \
-	else echo "The RTSP tests need mediamtx, or micromamba to install it."; fi
+# For the service's tests. MediaMTX is pinned because later versions open more listeners.
+servers:
+	@if command -v mediamtx >/dev/null && command -v mosquitto >/dev/null; then :; \
+	elif command -v micromamba >/dev/null; then rm -rf .tools; \
+		micromamba create --quiet --yes --prefix $(CURDIR)/.tools -c conda-forge mediamtx=1.17 mosquitto=2.0; \
+	else echo "Some tests need mediamtx and mosquitto, or micromamba to install them."; fi
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

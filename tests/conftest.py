@@ -3,6 +3,7 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 from PIL import Image
+from rig import Hook, mediamtx
 
 from emberwatch import Detector
 from emberwatch.media.scenes import burning, garden, record_garden
@@ -41,3 +42,31 @@ def fire_video(tmp_path_factory):
     path = tmp_path_factory.mktemp("videos") / "woodpile.mp4"
     record_garden(path, seconds=6, fire=(2, 60))
     return path
+
+
+@pytest.fixture(scope="session")
+def calm_video(tmp_path_factory):
+    path = tmp_path_factory.mktemp("videos") / "calm.mp4"
+    record_garden(path, seconds=4)
+    return path
+
+
+@pytest.fixture(scope="session")
+def blaze_video(tmp_path_factory):
+    """Four seconds of a fire that is well alight."""
+    path = tmp_path_factory.mktemp("videos") / "blaze.mp4"
+    record_garden(path, seconds=4, fire=(-4, 60))
+    return path
+
+
+@pytest.fixture
+def rtsp(tmp_path):
+    """The port of an RTSP server."""
+    with mediamtx(tmp_path) as port:
+        yield port
+
+
+@pytest.fixture
+def hook():
+    with Hook() as hook:
+        yield hook

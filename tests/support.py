@@ -4,6 +4,8 @@ import json
 import socket
 import subprocess
 import sys
+import time
+from dataclasses import replace
 from pathlib import Path
 
 import av
@@ -12,6 +14,8 @@ import numpy as np
 from PIL import Image
 
 from emberwatch.detections import Detection, Detections
+from emberwatch.watch.records.files import new_token
+from emberwatch.watch.records.record import Record
 
 CLASSES = ("fire", "smoke")
 COMMAND = [sys.executable, "-m", "emberwatch"]
@@ -75,3 +79,11 @@ def encode(path, pictures, rate=10, codec="h264", options=None, container_option
             container.mux(stream.encode(av.VideoFrame.from_ndarray(pixels, "rgb24")))
         container.mux(stream.encode())
     return path
+
+
+def record(office, camera="shed", label="fire", **changes):
+    """An incident that has yet to be raised."""
+    id, now = office.store.new_id("incidents"), time.time()
+    box, size = (0.1, 0.1, 0.2, 0.2), (640, 360)
+    made = Record(id, new_token(id, now), camera, label, 0.8, box, size, now, now, id, extent=0.01)
+    return replace(made, **changes)

@@ -18,6 +18,10 @@ class Detection(NamedTuple):
     score: float
     box: Box
 
+    def scaled(self, x: float, y: float) -> "Detection":
+        left, top, right, bottom = self.box
+        return self._replace(box=(left * x, top * y, right * x, bottom * y))
+
     def to_json(self) -> dict[str, Any]:
         box = [round(edge, 1) for edge in self.box]
         return {"label": self.label, "score": round(self.score, 4), "box": box}

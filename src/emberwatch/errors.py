@@ -1,5 +1,6 @@
 """The errors that users are shown, each as one line."""
 
+import traceback
 from os import PathLike
 from pathlib import Path
 
@@ -31,3 +32,9 @@ def require_file(path: str | PathLike[str]) -> None:
         raise InputError(path, "this is a folder, not a file")
     if size == 0 and Path(path).is_file():
         raise InputError(path, "the file is empty")
+
+
+def internal_error(error: BaseException) -> str:
+    """Where a bug struck. The exception's own text is left out, as it may quote a password."""
+    place = traceback.extract_tb(error.__traceback__)[-1]
+    return f"internal error ({type(error).__name__} at {Path(place.filename).name}:{place.lineno})"

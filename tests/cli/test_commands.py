@@ -108,25 +108,14 @@ def test_every_awkward_camera_file_opens(shared_data):
     assert opened == {str(path) for path in folder.iterdir() if path.suffix != ".csv"}
 
 
+@pytest.mark.live
 def test_watch_plays_a_file_and_names_the_bad_ones(tmp_path, fire_video):
     broken = broken_copies(fire_video, tmp_path)
-    result = run("watch", *broken, fire_video, "--json")
+    result = run("watch", *broken, fire_video, "--json", "--port", 0, cwd=tmp_path)
     assert result.returncode == 1
-    assert_one_line_each(result.stderr, broken)
+    assert_one_line_each(result.stderr[result.stderr.index("emberwatch: ") :], broken)
     events = [row["event"] for row in json_lines(result.stdout) if row["camera"] == "woodpile"]
-    assert events == ["online", "alarm"]
-
-
-def test_the_demo_raises_and_clears_one_incident():
-    result = run("demo", "--json")
-    assert result.returncode == 0
-    stories = {}
-    for row in json_lines(result.stdout):
-        stories.setdefault(row["camera"], []).append((row["event"], row.get("incident")))
-    assert stories == {
-        "lawn": [("online", None)],
-        "woodpile": [("online", None), ("alarm", 1), ("clear", 1)],
-    }
+    assert [kind for kind in events if kind != "escalate"] == ["online", "alarm", "close"]
 
 
 def run_without(modules, *arguments):

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from emberwatch.errors import InputError
 from emberwatch.media.address import Address
-from emberwatch.watch.service import unique_names
+from emberwatch.watch.settings.model import Settings
 
 
 @given(st.text("abXY19@#/?:&=+ é!", min_size=1))
@@ -56,5 +56,5 @@ def test_webcams_are_live_and_files_are_not():
 
 
 def test_camera_names_are_unique():
-    addresses = [Address.parse(text) for text in ("rtsp://a/1", "a-2.mp4", "rtsp://a/2")]
-    assert unique_names(addresses) == ["a", "a-2", "a-3"]
+    cameras = Settings(cameras=["rtsp://a/1", "a-2.mp4", "rtsp://a/2"]).cameras
+    assert [camera.name for camera in cameras] == ["a", "a-2", "a-3"]

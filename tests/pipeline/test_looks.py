@@ -8,6 +8,7 @@ from emberwatch.alarm.incidents import Alarm
 from emberwatch.detect.model_file import ModelInfo
 from emberwatch.detect.predictor import Predictor
 from emberwatch.media.address import Address
+from emberwatch.media.decoder import Decoder
 from emberwatch.media.video import Video
 from emberwatch.pipeline.looks import Looks
 
@@ -48,8 +49,10 @@ def watch(tmp_path, stream, seconds, ignition):
     pictures[round(ignition * 10) :, ..., 0] = 240
     alarm = RecordingAlarm()
     with Video(Address.file(encode(tmp_path / name, pictures, 10, codec, options))) as video:
-        events = [(video.seconds, e) for new in Looks(video, DETECTOR, alarm).run() for e in new]
-    return alarm.times, events
+        looks = Looks(video.decoder, DETECTOR, alarm)
+        found = [(video.seconds, f) for packet in video.packets() for f in looks.take([packet])]
+        found += [(video.seconds, finding) for finding in looks.finish()]
+    return alarm.times, [(time, finding.event) for time, finding in found]
 
 
 @pytest.mark.parametrize("stream", STREAMS)
@@ -72,3 +75,19 @@ def test_a_fire_between_glances_is_traced_back_to_its_start(tmp_path, stream, ig
 def test_a_fire_after_the_last_keyframe_is_not_missed(tmp_path):
     _, events = watch(tmp_path, "keyframes every 2 s", seconds=8, ignition=6.2)
     assert [event.kind for _, event in events] == ["alarm"]
+
+
+@pytest.mark.parametrize("stream", ["keyframes every 2 s", "H.265", "every frame a keyframe"])
+def test_in_a_hurry_a_backlog_is_skipped_and_a_fire_still_alarms(tmp_path, stream):
+    name, codec, options = STREAMS[stream]
+    pictures = np.full((600, 64, 96, 3), 40, np.uint8)
+    pictures[200:, ..., 0] = 240
+    alarm = RecordingAlarm()
+    with Video(Address.file(encode(tmp_path / name, pictures, 10, codec, options))) as video:
+        looks, packets = Looks(Decoder(video.coding), DETECTOR, alarm), list(video.packets())
+    assert [found.event.kind for found in looks.take(packets[:300], hurried=True)] == ["alarm"]
+    assert min(alarm.times) > 25
+    alarm.times.clear()
+    for start in range(300, 600, 10):
+        assert looks.take(packets[start : start + 10], hurried=True) == []
+    assert 12 < len(alarm.times) < 36

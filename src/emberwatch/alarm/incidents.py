@@ -46,6 +46,7 @@ class Event(NamedTuple):
 class Alarm:
     def __init__(self, thresholds: Mapping[str, float], rules: Rules | None = None) -> None:
         self.rules = rules or Rules()
+        self.thresholds = thresholds
         self.tracker = Tracker(thresholds, self.rules)
         self.open: list[Incident] = []
         self._time: float | None = None
@@ -55,15 +56,23 @@ class Alarm:
         """Whether the alarm wants several looks a second."""
         return bool(self.open) or self.tracker.undecided(self._time or 0)
 
+    def resume(self, peak: Detection) -> Incident:
+        """Carry on an incident from before a restart. Call it before the first look."""
+        self.open.append(Incident(peak, 0, 0, 0, []))
+        return self.open[-1]
+
     def observe(self, time: float, look: Look) -> list[Event]:
-        """Take what one healthy frame shows. Times must not go back."""
+        """Take what one frame shows. Times must not go back."""
+        if self._time is None:
+            for resumed in self.open:
+                resumed.alarm = time
         seconds = 0 if self._time is None else time - self._time
         self._time = time
         seen, events = self.tracker.update(time, seconds, look), []
         for incident in self.open:
             # A gap in the video is no proof that the fire is out, and a faint box is little.
             pace = self.rules.faint_pace if set(seen) & set(incident.tracks) else 1
-            incident.calm_seconds += pace * min(seconds, _LONGEST_CALM_STEP_SECONDS)
+            incident.calm_seconds += look.healthy * pace * min(seconds, _LONGEST_CALM_STEP_SECONDS)
         for track in sorted(seen, key=lambda track: track.latest.label != "fire"):
             events += self._account_for(track, time)
         for incident in list(self.open):

@@ -8,6 +8,9 @@ strength is above 1, and drains while it is below.
 from collections.abc import Mapping
 from dataclasses import dataclass
 
+SENSITIVITIES = {"low": 0.75, "normal": 1.0, "high": 1.3}
+"""What every strength is multiplied by."""
+
 
 @dataclass(frozen=True)
 class Rules:

@@ -1,12 +1,14 @@
 """Following boxes from look to look, and weighing the evidence that each is real."""
 
+from collections import deque
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
 
 from emberwatch.alarm.rules import Rules
+from emberwatch.alarm.zones import Zones
 from emberwatch.detections import Detection, Detections, Floats, iou, near
 
 _LONGEST_STEP_SECONDS = 0.34
@@ -20,6 +22,8 @@ class Look(NamedTuple):
     detections: Detections
     liveliness: Floats | float = 1.0
     """For each detection, from 0 to 1: how much it moves as fire does."""
+    healthy: bool = True
+    """A frozen or covered picture may still show a fire, but cannot show that one is out."""
 
 
 @dataclass(eq=False)
@@ -31,6 +35,8 @@ class Track:
     seen: float
     evidence: float = 0
     rising_since: float = 0
+    history: deque[tuple[float, float, float]] = field(default_factory=lambda: deque(maxlen=200))
+    """The time, strength and evidence of its latest looks."""
 
 
 class Tracker:
@@ -38,6 +44,8 @@ class Tracker:
         self._bars = rules.bars(thresholds)
         self.rules = rules
         self.tracks: list[Track] = []
+        self.sensitivity = 1.0
+        self.zones = Zones()
 
     def update(self, time: float, seconds: float, look: Look) -> list[Track]:
         """Take a look that stands for `seconds` of video, and return the tracks seen in it."""
@@ -60,6 +68,7 @@ class Tracker:
                 track.rising_since = time
             gain = step * (min(strengths.get(track, 0), rules.strongest) - 1)
             track.evidence = min(max(track.evidence + gain, 0), rules.confirm)
+            track.history.append((time, strengths.get(track, 0), track.evidence))
         return list(strengths)
 
     def is_news(self, look: Look) -> bool:
@@ -75,8 +84,11 @@ class Tracker:
     def _weigh(self, look: Look) -> list[tuple[Detection, float]]:
         """The detections worth following, strongest first."""
         rules = self.rules
+        if not len(look.detections):
+            return []
         own = look.detections.scores / np.array([self._bars[n] for n in look.detections.labels])
         own = own * (rules.still_share + (1 - rules.still_share) * look.liveliness)
+        own = own * self.sensitivity * ~self.zones.hide(look.detections.boxes)
         detections, own = look.detections.select(own >= rules.weakest), own[own >= rules.weakest]
         partners = near(detections.boxes, detections.boxes, _TOUCH_MARGIN)
         partners &= detections.class_ids[:, None] != detections.class_ids

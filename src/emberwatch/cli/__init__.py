@@ -4,7 +4,20 @@ import sys
 
 import typer
 
-from emberwatch.cli import dataset, detect, evaluate, explain, export, models, replay, train, watch
+from emberwatch.cli import (
+    dataset,
+    detect,
+    evaluate,
+    explain,
+    export,
+    learn,
+    models,
+    replay,
+    site,
+    train,
+    user,
+    watch,
+)
 from emberwatch.cli.output import complain
 from emberwatch.errors import EmberwatchError, InputError
 
@@ -20,9 +33,13 @@ app = typer.Typer(
 for command in (
     watch.demo,
     watch.watch,
+    site.init,
+    site.doctor,
+    site.drill,
     replay.replay,
     detect.detect,
     train.train,
+    learn.learn,
     evaluate.evaluate,
     export.export,
     models.models,
@@ -31,6 +48,7 @@ for command in (
 ):
     app.command()(command)
 app.add_typer(dataset.app, name="dataset")
+app.add_typer(user.app, name="user")
 
 
 def main() -> None:

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Annotated
 
-from typer import Option
+from typer import Argument, Option
 
 Model = Annotated[
     Path | None, Option(help="A model file from `export`.", show_default="the shipped model")
@@ -23,3 +23,12 @@ Data = Annotated[
     list[Path], Option(help="A YOLO dataset's folder or data.yaml. Repeat it to merge several.")
 ]
 Json = Annotated[bool, Option("--json", help="Print JSON Lines.")]
+Sources = Annotated[
+    list[str] | None,
+    Argument(help="One settings file; or stream URLs, webcams (0) and video files."),
+]
+DataDir = Annotated[
+    Path | None, Option(help="Where incidents are kept.", show_default="emberwatch-data")
+]
+Host = Annotated[str | None, Option(help="Where the console listens.", show_default="127.0.0.1")]
+Port = Annotated[int | None, Option(min=0, max=65535, show_default="8470, or a free one")]

@@ -2,64 +2,110 @@
 
 import signal
 import sys
-from contextlib import closing, suppress
+from contextlib import suppress
 from pathlib import Path
+from queue import Full, Queue
 from tempfile import TemporaryDirectory
-from typing import Annotated, Any
+from threading import Thread
+from typing import TYPE_CHECKING, Annotated, Any
 
-from typer import Argument
+from typer import Option
 
-from emberwatch.cli.options import Json, Model, Size
+from emberwatch.cli.options import DataDir, Host, Json, Model, Port, Size, Sources
 from emberwatch.cli.output import Failures, emit, say
-from emberwatch.errors import InputError
+from emberwatch.cli.site import load_settings
+
+if TYPE_CHECKING:
+    from emberwatch.watch.settings.model import Settings
+
+_UNPRINTED_EVENTS = 10_000
 
 
 def watch(
-    sources: Annotated[
-        list[str], Argument(help="Stream URLs, webcams (0 or /dev/video0) or video files.")
-    ],
+    sources: Sources = None,
+    data_dir: DataDir = None,
+    host: Host = None,
+    port: Port = None,
     model: Model = None,
     size: Size = None,
     as_json: Json = False,
 ) -> None:
-    """Watch cameras, and print an event when a fire starts, clears, or a camera fails."""
-    from emberwatch.media.address import Address
-    from emberwatch.pipeline.sentry import Sentry
-    from emberwatch.watch import service
+    """Watch cameras, store incidents, notify people, and serve the console."""
+    options = {"data_dir": data_dir, "host": host, "port": port, "model": model, "size": size}
+    _serve(load_settings(sources, **options), as_json)
 
-    failures = Failures()
-    events = service.watch([Address.parse(source) for source in sources], Sentry(model, size))
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
-    with suppress(KeyboardInterrupt), closing(events):
-        for event in events:
-            if isinstance(event, InputError):
-                failures.add(event)
-            elif as_json:
-                emit(event)
-            else:
-                say(_describe(event))
+
+def demo(
+    seconds: Annotated[
+        float | None, Option(min=0, help="Stop after this long.", show_default="until Ctrl-C")
+    ] = None,
+    data_dir: Annotated[Path | None, Option(show_default="a temporary folder")] = None,
+    host: Host = None,
+    port: Port = None,
+    model: Model = None,
+    size: Size = None,
+    as_json: Json = False,
+) -> None:
+    """Run the whole service on simulated cameras, one of which catches fire."""
+    from emberwatch.media.scenes import record_garden
+
+    _remark("Rendering three cameras. The woodpile burns for 12 s in every 36 s.")
+    with TemporaryDirectory() as folder:
+        paths = [Path(folder, f"{name}.mp4") for name in ("woodpile", "lawn", "orchard")]
+        for seed, path in enumerate(paths):
+            record_garden(path, 6 if seed else 36, None if seed else (4, 16), seed)
+        options = {"host": host, "port": port, "model": model, "size": size}
+        data_dir = data_dir or Path(folder, "data")
+        settings = load_settings(list(map(str, paths)), data_dir=data_dir, **options)
+        for camera in settings.cameras[: len(paths)]:
+            camera.looping()
+        _serve(settings, as_json, seconds)
+
+
+def _remark(text: str) -> None:
+    print(text, file=sys.stderr, flush=True)
+
+
+def _serve(settings: "Settings", as_json: bool, seconds: float | None = None) -> None:
+    from emberwatch.console.server import Console
+    from emberwatch.watch.service import Service
+
+    service = Service(settings)
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, lambda *_: service.ask_to_stop())
+    console = Console(service)
+    _remark(f"The console is at {console.url}")
+    if not settings.notifiers:
+        _remark("No notifier is set up, so nobody will be told of a fire.")
+    # A terminal or a pipe that is not being read must not hold up an alarm.
+    events: Queue[dict[str, Any] | None] = Queue(_UNPRINTED_EVENTS)
+    printer = Thread(target=_print, args=(events, as_json), daemon=True)
+    service.office.journal.listeners.append(events.put_nowait)
+    printer.start()
+    service.start()
+    console.start()
+    errors, failures = service.run(seconds), Failures()
+    console.stop()
+    with suppress(Full):
+        events.put_nowait(None)
+    printer.join(0.5)
+    for error in errors:
+        failures.add(error)
     failures.exit()
 
 
+def _print(events: Queue[dict[str, Any] | None], as_json: bool) -> None:
+    for event in iter(events.get, None):
+        with suppress(OSError):
+            emit(event) if as_json else say(_describe(event))
+
+
 def _describe(event: dict[str, Any]) -> str:
-    kind = event["event"]
-    text = f"{event['time']}  {event['camera']}: {kind.upper() if kind == 'alarm' else kind}"
-    if "incident" in event:
+    kind = event["event"].upper() if event["event"] == "alarm" else event["event"]
+    text = f"{event['time']}  {event['camera'] or 'service'}: {kind}"
+    text += "".join(f" ({mark})" for mark in ("drill", "silenced") if event.get(mark))
+    if "label" in event:
         text += f", incident {event['incident']}, {event['label']}, score {event['score']:.2f}"
+    if "by" in event:
+        text += f", by {event['by']}"
     return f"{text}: {event['cause']}" if "cause" in event else text
-
-
-def demo(model: Model = None, size: Size = None, as_json: Json = False) -> None:
-    """Watch two simulated cameras, one of which catches fire, with the real model and alarm."""
-    from emberwatch.media.scenes import record_garden
-
-    print(
-        "Two rendered cameras for 28 s. The woodpile burns from 3 s to 10 s; "
-        "the alarm clears after 15 s of calm.",
-        file=sys.stderr,
-    )
-    with TemporaryDirectory() as folder:
-        woodpile, lawn = Path(folder, "woodpile.mp4"), Path(folder, "lawn.mp4")
-        record_garden(woodpile, seconds=28, fire=(3, 10))
-        record_garden(lawn, seconds=28, seed=1)
-        watch([str(woodpile), str(lawn)], model, size, as_json)

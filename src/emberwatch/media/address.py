@@ -27,6 +27,7 @@ class Address:
     live: bool
     target: str = field(repr=False)
     format: str | None = None
+    loop: bool = False
 
     @classmethod
     def file(cls, path: str | Path) -> "Address":
@@ -34,9 +35,10 @@ class Address:
         return cls(str(path), Path(path).stem, False, f"file:{path}")
 
     @classmethod
-    def parse(cls, text: str) -> "Address":
+    def parse(cls, text: str, user: str | None = None, password: str | None = None) -> "Address":
+        """`user` and `password` are taken letter for letter, and replace those in a URL."""
         if url := _URL.fullmatch(text):
-            return cls._url(url["scheme"].lower(), url["rest"])
+            return cls._url(url["scheme"].lower(), url["rest"], user, password)
         if (webcam := _WEBCAM.fullmatch(text)) and not Path(text).is_file():
             number = webcam["number"] or ""
             if sys.platform == "darwin":
@@ -51,15 +53,20 @@ class Address:
         return cls.file(text)
 
     @classmethod
-    def _url(cls, scheme: str, rest: str) -> "Address":
+    def _url(cls, scheme: str, rest: str, user: str | None, password: str | None) -> "Address":
         if scheme == "file":
             return cls.file(unquote(rest))
         login = ""
         if not _NO_LOGIN.fullmatch(rest) and (parts := _LOGIN.fullmatch(rest)):
             login, rest = parts["login"], parts["rest"]
+        secrets = [unquote_to_bytes(part) for part in login.split(":", 1)]
+        if user is not None:
+            secrets[0] = user.encode()
+        if password is not None:
+            secrets[1:] = [password.encode()]
         # FFmpeg takes a raw #, / or ? in a password for the end of the host.
-        encoded = ":".join(quote(unquote_to_bytes(part), safe="") for part in login.split(":", 1))
+        encoded = ":".join(quote(part, safe="") for part in secrets)
         # A port that is no number is a password whose @ was left out.
         host = re.sub(r":(?!\d+$)[^\]]*$", "", re.split("[/?#]", rest)[0])
-        target = f"{scheme}://{encoded}@{rest}" if login else f"{scheme}://{rest}"
+        target = f"{scheme}://{encoded}@{rest}" if encoded else f"{scheme}://{rest}"
         return cls(f"{scheme}://{host}", re.sub(r":\d*$", "", host), True, target)

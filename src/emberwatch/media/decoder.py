@@ -1,5 +1,6 @@
 """Packets into frames, and frames into pixels."""
 
+import io
 from collections import deque
 from typing import Any, NamedTuple, cast
 
@@ -29,17 +30,41 @@ class Frame(NamedTuple):
         return cast(Pixels, np.ascontiguousarray(np.rot90(rgb, round(self.rotation / 90))))
 
 
-class Decoder:
-    """One stream's decoder. `threads` of 0 is one for each core."""
+class Coding:
+    """What it takes to decode or to store a stream's packets, also once it has been closed."""
 
-    def __init__(self, stream: av.VideoStream, threads: int) -> None:
-        self._context = stream.codec_context
-        self._context.thread_count = threads
-        self._context.thread_type = "AUTO"
-        self._tick = float(stream.time_base or 1)
+    def __init__(self, stream: av.VideoStream) -> None:
+        context = stream.codec_context
+        self.codec = context.codec
+        self.tag = context.codec_tag
+        self.tick = float(stream.time_base or 1)
+        self.rotation = 0
+        self._settings = {
+            name: getattr(context, name) for name in ("extradata", "width", "height", "pix_fmt")
+        }
+        self.template: av.VideoStream | None = None
+
+    def keep_template(self, stream: av.VideoStream, container_format: str) -> None:
+        """A stream can be copied only while it is open, and a burning camera's may not be."""
+        holder = av.open(io.BytesIO(), "w", container_format)
+        self.template = holder.add_stream_from_template(stream, opaque=True)
+
+    def new_context(self) -> av.VideoCodecContext:
+        context = cast(av.VideoCodecContext, av.CodecContext.create(self.codec))
+        context.thread_count = 1
+        for name, value in self._settings.items():
+            if value:
+                setattr(context, name, value)
+        return context
+
+
+class Decoder:
+    """Given no `context`, it holds one only while in use: at 1080p that is tens of megabytes."""
+
+    def __init__(self, coding: Coding, context: av.VideoCodecContext | None = None) -> None:
+        self._coding = coding
+        self._context = self._own = context
         self._converter = VideoReformatter()
-        self._rotation = 0
-        self._spare: av.VideoCodecContext | None = None
         # Where packets carry no presentation time, frames take their packets' times in turn.
         self._turns: deque[float] = deque(maxlen=64)
         self.decoded_any = False
@@ -48,40 +73,40 @@ class Decoder:
         """The frames that this packet completes. A damaged packet gives none."""
         if packet.data.pts is None:
             self._turns.append(packet.time)
+        self._context = self._context or self._coding.new_context()
         return [self._frame(data) for data in _decode(self._context, packet.data)]
 
     def drain(self) -> list[Frame]:
         """The frames that are being held back. Decoding must restart from a keyframe."""
-        frames = [self._frame(data) for data in _decode(self._context, None)]
+        held = _decode(self._context, None) if self._context else []
+        frames = [self._frame(data) for data in held]
         self.restart()
         return frames
 
     def restart(self) -> None:
-        self._context.flush_buffers()
+        self._context = self._own
+        if self._own:
+            self._own.flush_buffers()
         self._turns.clear()
 
     def decode_alone(self, keyframe: Packet) -> Frame | None:
         """A keyframe's picture, if it holds a whole one. This does not disturb `decode`."""
-        if self._spare is None:
-            self._spare = cast(av.VideoCodecContext, av.CodecContext.create(self._context.codec))
-            self._spare.thread_count = 1
-            for setting in ("extradata", "width", "height", "pix_fmt"):
-                if value := getattr(self._context, setting):
-                    setattr(self._spare, setting, value)
+        context = self._coding.new_context()
         # A decoder that reorders frames holds a lone keyframe back until it is drained.
-        pictures = _decode(self._spare, keyframe.data) + _decode(self._spare, None)
-        self._spare.flush_buffers()
+        pictures = _decode(context, keyframe.data) + _decode(context, None)
         if not pictures or pictures[0].is_corrupt:
             return None
-        return Frame(keyframe.time, pictures[0], self._rotation, self._converter)
+        return Frame(keyframe.time, pictures[0], self._coding.rotation, self._converter)
 
     def _frame(self, data: av.VideoFrame) -> Frame:
         if data.pts is not None:
-            time = data.pts * self._tick
+            time = data.pts * self._coding.tick
         else:
             time = self._turns.popleft() if self._turns else 0.0
-        self._rotation, self.decoded_any = data.rotation, True
-        return Frame(time, data, self._rotation, self._converter)
+        if self._own:  # Only the stream's own context knows which way up it is.
+            self._coding.rotation = data.rotation
+        self.decoded_any = True
+        return Frame(time, data, self._coding.rotation, self._converter)
 
 
 def _decode(context: av.VideoCodecContext, packet: "av.Packet[Any] | None") -> list[av.VideoFrame]:

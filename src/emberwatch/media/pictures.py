@@ -1,5 +1,6 @@
 """Picture files as upright RGB pixels."""
 
+import io
 from importlib import import_module
 from importlib.util import find_spec
 from os import PathLike
@@ -22,6 +23,19 @@ def to_pixels(image: Image.Image) -> Pixels:
         # Pillow would clip 16-bit grey to white instead of scaling it.
         image = Image.fromarray((np.asarray(image) >> 8).astype(np.uint8))
     return np.asarray(image if image.mode == "RGB" else image.convert("RGB"))
+
+
+def at_most(pixels: Pixels, longest_side: int) -> Pixels:
+    """For people to look at. What a network sees is resized by `detect.resize`."""
+    image = Image.fromarray(pixels)
+    image.thumbnail((longest_side, longest_side), Image.Resampling.BILINEAR, reducing_gap=1)
+    return np.asarray(image)
+
+
+def to_jpeg(pixels: Pixels, quality: int = 85) -> bytes:
+    buffer = io.BytesIO()
+    Image.fromarray(pixels).save(buffer, "JPEG", quality=quality)
+    return buffer.getvalue()
 
 
 def read_picture(path: str | PathLike[str]) -> Pixels:

@@ -52,9 +52,11 @@ def record_garden(
 ) -> None:
     """Write what the camera sees. `fire` is when it starts and when it is out."""
     background = garden(seed)
+    # A picture without a sensor's noise would count as frozen.
+    grain = np.random.default_rng(seed).normal(0, 2, (7, HEIGHT, WIDTH, 1)).astype(np.int16)
     with write_video(path, Fraction(RATE)) as video:
-        for time in np.arange(round(seconds * RATE)) / RATE:
+        for number in range(round(seconds * RATE)):
+            time, scene = number / RATE, background
             if fire and fire[0] <= time < fire[1]:
-                video.write(burning(background, time - fire[0], min(1, fire[1] - time)), time)
-            else:
-                video.write(background, time)
+                scene = burning(background, time - fire[0], min(1, fire[1] - time))
+            video.write((scene + grain[number % 7]).clip(0, 255).astype(np.uint8), time)

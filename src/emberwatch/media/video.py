@@ -1,20 +1,27 @@
 """Video files and live streams, as packets that the caller may decode or skip."""
 
+import math
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from fractions import Fraction
+from time import monotonic
 from types import TracebackType
-from typing import Self
+from typing import Any, Self
 
 import av
 
 from emberwatch.errors import InputError, require_file
 from emberwatch.media.address import Address
-from emberwatch.media.decoder import Decoder, Frame, Packet
+from emberwatch.media.decoder import Coding, Decoder, Frame, Packet
 
 _CLOCK = re.compile(r"(\d+):(\d+):(\d+\.?\d*)")
 _TIMEOUT_SECONDS = 6.0
 _MAX_STEP_BACK_SECONDS = 1.0
+_MAX_LIVE_LEAP_SECONDS = 10.0
+_OPTIONS = {"rtsp_transport": "tcp", "allowed_media_types": "video"}
+# Working out a live stream's frame rate would hold up its first look by a second or more.
+_LIVE_OPTIONS = _OPTIONS | {"fpsprobesize": "0", "threads": "1"}
 
 
 class Video:
@@ -28,7 +35,7 @@ class Video:
             self._container = av.open(
                 address.target,
                 format=address.format,
-                options={"rtsp_transport": "tcp", "allowed_media_types": "video"},
+                options=_LIVE_OPTIONS if address.live else _OPTIONS,
                 timeout=_TIMEOUT_SECONDS if address.live else None,
                 metadata_errors="replace",
             )
@@ -39,7 +46,10 @@ class Video:
             self._container.close()
             raise InputError(address.shown, "there is no video in it that can be decoded")
         self._stream = stream
-        self.decoder = Decoder(stream, threads)
+        stream.codec_context.thread_count = threads
+        stream.codec_context.thread_type = "AUTO"
+        self.coding = Coding(stream)
+        self.decoder = Decoder(self.coding, None if address.live else stream.codec_context)
         self._tick = float(stream.time_base or 1)
         self.rate: Fraction = stream.guessed_rate or stream.average_rate or Fraction(25)
         self.seconds = 0.0
@@ -53,18 +63,30 @@ class Video:
     ) -> None:
         self._container.close()
 
+    def prepare_for_clips(self) -> None:
+        raw = self.coding.codec.name in ("rawvideo", "png", "bmp", "webp")
+        with suppress(ValueError):  # A codec that cannot be stored is still worth watching.
+            self.coding.keep_template(self._stream, "nut" if raw else "matroska")
+
     def _explain(self, error: av.FFmpegError, if_invalid: str) -> InputError:
         unreadable = isinstance(error, av.InvalidDataError | av.EOFError)
         if self.address.live and (unreadable or isinstance(error, av.ExitError)):
             return InputError(self.address.shown, "no video is arriving")
         return InputError(self.address.shown, if_invalid if unreadable else error)
 
+    def _demux(self) -> "Iterator[av.Packet[Any]]":
+        yield from self._container.demux(self._stream)
+        while self.address.loop:
+            self._container.seek(0)
+            yield from self._container.demux(self._stream)
+
     def packets(self) -> Iterator[Packet]:
         """Every packet, on a clock that starts at 0 and survives the source's being reset."""
         offset: int | None = None
         cut_short, avi = False, self._container.format.name == "avi"
+        arrived, live = monotonic(), self.address.live
         try:
-            for packet in self._container.demux(self._stream):
+            for packet in self._demux():
                 if not packet.size:
                     continue
                 duration = (packet.duration or 0) * self._tick or float(1 / self.rate)
@@ -74,7 +96,10 @@ class Video:
                 if stamp is not None:
                     # Reordered frames step back by up to 16. Further is a clock that was reset.
                     earliest = self.seconds - _MAX_STEP_BACK_SECONDS - 16 * duration
-                    if offset is None or (stamp + offset) * self._tick < earliest:
+                    before, arrived = arrived, monotonic()
+                    leap = arrived - before + _MAX_LIVE_LEAP_SECONDS if live else math.inf
+                    latest = self.seconds + leap
+                    if offset is None or not earliest <= (stamp + offset) * self._tick <= latest:
                         first = self._stream.start_time if packet.is_discard else stamp
                         offset = round(self.seconds / self._tick) - (first or 0)
                     time = (stamp + offset) * self._tick

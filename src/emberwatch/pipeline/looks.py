@@ -3,10 +3,13 @@
 Decoding costs more than the network does. So a *quiet* camera only keeps its packets, and glances
 at keyframes. When a glance finds something the camera turns *attentive*: it decodes the packets
 that it kept, which gives the last seconds' evidence at once, and goes on looking often.
+
+When the CPU is short, looks are *hurried*: a backlog is skipped, and only a camera that has
+something to confirm decodes between keyframes.
 """
 
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple, cast
 
 import cv2
@@ -14,11 +17,10 @@ import cv2
 from emberwatch.alarm.incidents import Alarm, Event
 from emberwatch.alarm.tracks import Look
 from emberwatch.detect.predictor import Predictor
-from emberwatch.detect.resize import fit
+from emberwatch.detect.resize import fit, resize
 from emberwatch.detections import Detections, Pixels
-from emberwatch.errors import InputError
-from emberwatch.media.decoder import Frame, Packet
-from emberwatch.media.video import Video
+from emberwatch.media.decoder import Decoder, Frame, Packet
+from emberwatch.pipeline.health import Health
 from emberwatch.pipeline.motion import Motion
 
 LOOK_SECONDS = 0.19
@@ -27,79 +29,132 @@ GLANCE_SECONDS = 0.9
 """The least time between a quiet camera's looks, for cameras that send many keyframes."""
 UNSEEN_SECONDS = 2.2
 """The most time between looks. Where keyframes are rarer, the frames between are decoded."""
+_HURRIED_UNSEEN_SECONDS = 12.0
 _MAX_WAITING_PACKETS = 1000
 
 
-class _Sight(NamedTuple):
-    """A frame at the detector's size, and the factors that lead back to the camera's."""
+class Sight(NamedTuple):
+    """A frame as the detector saw it. `time` is the stream's; boxes are in fractions."""
 
     time: float
+    size: tuple[int, int]
+    """The width and height of the camera's own picture."""
+    small: Pixels
     grey: Pixels
     detections: Detections
-    scale: tuple[float, float]
+
+    def upright(self) -> Pixels:
+        """The small picture in the camera's own proportions."""
+        width = self.small.shape[1]
+        return resize(self.small, width, max(1, round(width * self.size[1] / self.size[0])))
+
+
+class Finding(NamedTuple):
+    """An event, with the whole picture that brought it about."""
+
+    event: Event
+    sight: Sight
+    pixels: Pixels
+
+
+class _Seen(NamedTuple):
+    sight: Sight
+    pixels: Pixels
 
 
 class Looks:
-    """One connection to one camera. `start` is where its stream begins on the alarm's clock."""
+    """One connection to one camera. `start` is where its stream begins on the alarm's clock.
 
-    def __init__(self, video: Video, detect: Predictor, alarm: Alarm, start: float = 0) -> None:
-        self._video = video
+    `retouch` may draw on each picture, given its time, before the detector sees it.
+    """
+
+    def __init__(
+        self,
+        decoder: Decoder,
+        detect: Predictor,
+        alarm: Alarm,
+        health: Health | None = None,
+        start: float = 0,
+        retouch: Callable[[Pixels, float], None] | None = None,
+    ) -> None:
+        self._decoder = decoder
         self._detect = detect
         self._alarm = alarm
+        self._health = health or Health()
         self._start = start
+        self._retouch = retouch
         self._motion = Motion()
         self._waiting: list[Packet] = []
-        self.looked = -math.inf
-        """The stream time of the latest look."""
+        self._hurried = False
+        self.eager = False
+        """Set it to have a quiet camera looked at as often as an attentive one."""
+        self.whole: Pixels | None = None
+        """The latest picture at its own size, while `eager`."""
+        self.latest: Sight | None = None
+        self.count = 0
 
-    def run(self) -> Iterator[list[Event]]:
-        """The events of each packet in turn, until the stream ends."""
-        failure = None
-        try:
-            for packet in self._video.packets():
-                yield self._take(packet)
-        except InputError as error:
-            failure = error
-        # A camera's last seconds matter most when it was the fire that ended them.
-        yield self._look_at(self._catch_up()) + self._look_at(self._video.decoder.drain())
-        if failure:
-            raise failure
-        self._video.require_frames()
+    @property
+    def looked(self) -> float:
+        return self.latest.time if self.latest else -math.inf
 
-    def _take(self, packet: Packet) -> list[Event]:
+    def take(self, packets: Sequence[Packet], hurried: bool = False) -> list[Finding]:
+        self._hurried = hurried
+        if hurried and packets:
+            recent = packets[-1].time - UNSEEN_SECONDS
+            if starts := [i for i, p in enumerate(packets) if p.keyframe and p.time <= recent]:
+                self._decoder.restart()
+                self._waiting, packets = [], packets[starts[-1] :]
+        return [finding for packet in packets for finding in self._take(packet)]
+
+    def finish(self) -> list[Finding]:
+        """A camera's last seconds matter most when it was the fire that ended them."""
+        return self._look_at(self._catch_up()) + self._look_at(self._decoder.drain())
+
+    def _take(self, packet: Packet) -> list[Finding]:
         self._waiting.append(packet)
         unseen = packet.time - self.looked
-        if self._alarm.attentive or unseen == math.inf:
+        wanted = self._alarm.attentive or (self.eager and not self._hurried)
+        if (wanted and self._may_attend) or unseen == math.inf:
             return self._look_at(self._catch_up())
         # With intra refresh, a keyframe is only the start of a picture, and gives none by itself.
         due = packet.keyframe and unseen >= GLANCE_SECONDS
-        if due and (frame := self._video.decoder.decode_alone(packet)):
+        if due and (frame := self._decoder.decode_alone(packet)):
             return self._glance_at_keyframe(packet, frame)
-        if unseen >= UNSEEN_SECONDS or len(self._waiting) > _MAX_WAITING_PACKETS:
+        limit = _HURRIED_UNSEEN_SECONDS if self._hurried else UNSEEN_SECONDS
+        if unseen >= limit or len(self._waiting) > _MAX_WAITING_PACKETS:
             return self._glance_at_latest()
         return []
 
-    def _glance_at_keyframe(self, keyframe: Packet, frame: Frame) -> list[Event]:
-        sight = self._see(frame)
-        if self._alarm.tracker.is_news(self._judge(sight)):
-            events = self._look_at(f for f in self._catch_up() if f.time < frame.time)
-            return events + self._observe(sight)
-        self._video.decoder.restart()
-        self._waiting = [keyframe]
-        return self._observe(sight)
+    @property
+    def _may_attend(self) -> bool:
+        """Once a camera has alarmed, the others need the CPU more."""
+        return not (self._hurried and self._alarm.open)
 
-    def _glance_at_latest(self) -> list[Event]:
-        frames = list(self._spaced(self._catch_up()))
+    def _is_news(self, sight: Sight) -> bool:
+        return self._may_attend and self._alarm.tracker.is_news(self._judge(sight))
+
+    def _glance_at_keyframe(self, keyframe: Packet, frame: Frame) -> list[Finding]:
+        seen = self._see(frame)
+        too_far_back = self._hurried and frame.time - self._waiting[0].time > UNSEEN_SECONDS
+        if not too_far_back and self._is_news(seen.sight):
+            findings = self._look_at(f for f in self._catch_up() if f.time < frame.time)
+            return findings + self._observe(seen)
+        self._decoder.restart()
+        self._waiting = [keyframe]
+        return self._observe(seen)
+
+    def _glance_at_latest(self) -> list[Finding]:
+        recent = self._waiting[-1].time - 2 * UNSEEN_SECONDS
+        frames = list(self._spaced(f for f in self._catch_up() if f.time >= recent))
         if not frames:
             return []
-        sight = self._see(frames[-1])
-        news = self._alarm.tracker.is_news(self._judge(sight))
-        return self._look_at(frames[:-1] if news else []) + self._observe(sight)
+        seen = self._see(frames[-1])
+        return self._look_at(frames[:-1] if self._is_news(seen.sight) else []) + self._observe(seen)
 
     def _catch_up(self) -> Iterator[Frame]:
         packets, self._waiting = self._waiting, []
         for packet in packets:
-            yield from self._video.decoder.decode(packet)
+            yield from self._decoder.decode(packet)
 
     def _spaced(self, frames: Iterable[Frame]) -> Iterator[Frame]:
         previous = self.looked
@@ -108,24 +163,30 @@ class Looks:
                 previous = frame.time
                 yield frame
 
-    def _look_at(self, frames: Iterable[Frame]) -> list[Event]:
-        return [
-            event for frame in self._spaced(frames) for event in self._observe(self._see(frame))
-        ]
+    def _look_at(self, frames: Iterable[Frame]) -> list[Finding]:
+        return [found for f in self._spaced(frames) for found in self._observe(self._see(f))]
 
-    def _see(self, frame: Frame) -> _Sight:
+    def _see(self, frame: Frame) -> _Seen:
         pixels = frame.pixels()
+        if self._retouch:
+            self._retouch(pixels, frame.time)
         small = fit(pixels, self._detect.size)
         grey = cast(Pixels, cv2.cvtColor(small, cv2.COLOR_RGB2GRAY))
-        scale = pixels.shape[1] / small.shape[1], pixels.shape[0] / small.shape[0]
-        return _Sight(frame.time, grey, self._detect(small), scale)
+        # In fractions, tracks and zones outlast a change of resolution.
+        detections = self._detect(small).scaled(1 / small.shape[1], 1 / small.shape[0])
+        size = pixels.shape[1], pixels.shape[0]
+        return _Seen(Sight(frame.time, size, small, grey, detections), pixels)
 
-    def _judge(self, sight: _Sight) -> Look:
-        liveliness = self._motion.liveliness(sight.grey, sight.detections)
-        return Look(sight.detections.scaled(*sight.scale), liveliness)
+    def _judge(self, sight: Sight) -> Look:
+        in_pixels = sight.detections.scaled(*sight.grey.shape[::-1])
+        return Look(sight.detections, self._motion.liveliness(sight.grey, in_pixels))
 
-    def _observe(self, sight: _Sight) -> list[Event]:
-        events = self._alarm.observe(self._start + sight.time, self._judge(sight))
+    def _observe(self, seen: _Seen) -> list[Finding]:
+        sight, health = seen.sight, self._health
+        health.observe(self._start + sight.time, sight.grey)
+        look = self._judge(sight)._replace(healthy=not (health.blank or health.ailment))
+        events = self._alarm.observe(self._start + sight.time, look)
         self._motion.remember(sight.grey)
-        self.looked = sight.time
-        return events
+        self.latest, self.count = sight, self.count + 1
+        self.whole = seen.pixels if self.eager else None
+        return [Finding(event, *seen) for event in events]

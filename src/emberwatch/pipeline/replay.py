@@ -7,7 +7,7 @@ from emberwatch.alarm.incidents import Incident
 from emberwatch.errors import InputError
 from emberwatch.media.address import Address
 from emberwatch.media.video import Video
-from emberwatch.pipeline.looks import Looks
+from emberwatch.pipeline.looks import Finding, Looks
 from emberwatch.pipeline.sentry import Sentry
 
 
@@ -15,18 +15,31 @@ from emberwatch.pipeline.sentry import Sentry
 class Replay:
     seconds: float
     incidents: list[Incident]
+    """With their peaks in pixels."""
     damage: InputError | None
     """Why the video could not be read to its end. A fire before that point still counts."""
 
 
 def replay(path: str | Path, sentry: Sentry) -> Replay:
-    alarm, incidents, damage = sentry.new_alarm(), [], None
+    alarm, damage = sentry.new_alarm(), None
+    sizes: dict[Incident, tuple[int, ...]] = {}
+
+    def note(findings: list[Finding]) -> None:
+        sizes.update({found.event.incident: found.sight.size for found in findings})
+
     with Video(Address.file(path)) as video:
+        looks = Looks(video.decoder, sentry.detector, alarm)
         try:
-            for events in Looks(video, sentry.detector, alarm).run():
-                incidents += [event.incident for event in events if event.kind == "alarm"]
+            try:
+                for packet in video.packets():
+                    note(looks.take([packet]))
+            finally:
+                note(looks.finish())
+            video.require_frames()
         except InputError as error:
             damage = error
     for incident in alarm.open:
         incident.end = video.seconds
-    return Replay(video.seconds, incidents, damage)
+    for incident, size in sizes.items():
+        incident.peak = incident.peak.scaled(*size)
+    return Replay(video.seconds, list(sizes), damage)

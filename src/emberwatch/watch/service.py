@@ -1,60 +1,182 @@
-"""Several cameras, each in a thread, into one stream of events."""
+"""The service: cameras, the office that they report to, and the clockwork between them."""
 
-from collections.abc import Generator, Sequence
-from datetime import UTC, datetime
-from functools import partial
-from itertools import count
-from queue import SimpleQueue
+import math
+from collections.abc import Callable
+from datetime import date
 from threading import Event, Thread
-from time import monotonic
-from typing import Any
+from time import monotonic, sleep
+from typing import NamedTuple
 
-from emberwatch.errors import InputError
-from emberwatch.media.address import Address
+from emberwatch.errors import InputError, internal_error
 from emberwatch.pipeline.sentry import Sentry
 from emberwatch.watch.camera import Camera
+from emberwatch.watch.controls import Controls, local_time
+from emberwatch.watch.drill import Drill
+from emberwatch.watch.notify.heartbeat import beat
+from emberwatch.watch.notify.http import Endpoint
+from emberwatch.watch.notify.notifiers import Lights
+from emberwatch.watch.office import Office
+from emberwatch.watch.records.retention import Sweeper
+from emberwatch.watch.settings.model import CameraSettings, Settings
+from emberwatch.watch.turns import Turns
 
-_STOP_SECONDS = 3.0
+_TICK_SECONDS = 0.5
+_SWEEP_SECONDS = 600.0
+_STOP_SECONDS = 1.0
+_LAST_WORDS_SECONDS = 2.0
+_STUCK_SECONDS = 60.0
 
 
-def unique_names(addresses: Sequence[Address]) -> list[str]:
-    names: list[str] = []
-    for address in addresses:
-        numbered = (f"{address.name}-{n}" if n > 1 else address.name for n in count(1))
-        names.append(next(name for name in numbered if name not in names))
-    return names
+class Post(NamedTuple):
+    camera: Camera
+    controls: Controls
 
 
-def watch(
-    addresses: Sequence[Address], sentry: Sentry
-) -> Generator[dict[str, Any] | InputError, None, None]:
-    """Events as they happen, and an error for each file that could not be played to its end."""
-    queue: SimpleQueue[dict[str, Any] | InputError | None] = SimpleQueue()
-    numbers, stop = count(1), Event()
+class Service:
+    def __init__(self, settings: Settings) -> None:
+        self.settings = settings
+        url = settings.heartbeat
+        self._heartbeat = Endpoint("heartbeat", url.get_secret_value()) if url else None
+        # Cameras' turns run side by side, so more threads for one picture would only spin.
+        self.sentry = Sentry(settings.model, settings.size, threads=1)
+        self.posts: dict[str, Post] = {}
+        self.office = Office(settings, self._area_of, self._silenced)
+        self.turns = Turns()
+        self.stop = Event()
+        self._sweeper = Sweeper(self.office.store, self.office.files, settings.retention)
+        self._swept_at, self._ticked_at = -math.inf, monotonic()
+        self._until = math.inf
+        self._drilled_on: dict[str, date] = {}
+        self._threads: list[Thread] = []
 
-    def report(camera: str, event: str, **details: Any) -> None:
-        now = datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
-        queue.put({"event": event, "camera": camera, **details, "time": now})
+    def _area_of(self, camera: str) -> str | None:
+        return self.posts[camera].camera.settings.area if camera in self.posts else None
 
-    def run(name: str, address: Address) -> None:
+    def _silenced(self, camera: str) -> bool:
+        return camera in self.posts and self.posts[camera].controls.silenced
+
+    @property
+    def alive(self) -> bool:
+        """Whether a fire would be noticed and reported, given a working camera and notifier."""
+        return max(monotonic() - self._ticked_at, self.turns.lag_seconds) < _STUCK_SECONDS
+
+    def start(self) -> None:
+        office = self.office
+        live = {camera.name for camera in self.settings.cameras if camera.address().live}
+        for record in list(office.desk.open.values()):
+            if record.drill or record.camera not in live:
+                office.desk.clear(record, "its camera is no longer watched")
+        self.turns.start()
+        for camera in self.settings.cameras:
+            self.add_camera(camera)
+        for courier in office.outbox.couriers.values():
+            courier.start(self.acknowledge_camera)
+        if heartbeat := self._heartbeat:
+            self._spawn("heartbeat", lambda: beat(heartbeat, lambda: self.alive, self.stop))
+
+    def _spawn(self, name: str, target: Callable[[], None]) -> None:
+        self._threads.append(Thread(target=target, name=name, daemon=True))
+        self._threads[-1].start()
+
+    def add_camera(self, settings: CameraSettings) -> None:
+        camera = Camera(settings, self.sentry, self.office, self.turns)
+        for record in self.office.desk.of(camera.name):
+            camera.lookout.reporter.resume(record)
+        controls = Controls(settings, camera.lookout.alarm, self.office.journal)
+        controls.tick(self.settings.night)
+        self.posts = self.posts | {camera.name: Post(camera, controls)}
+        self._spawn(f"camera {camera.name}", camera.run)
+
+    def remove_camera(self, name: str) -> None:
+        with self.office.journal.change():
+            self.posts[name].camera.stop.set()
+            for record in self.office.desk.of(name):
+                self.office.desk.clear(record, "its camera is no longer watched")
+            self.office.faults.forget(name)
+            self.posts = {key: post for key, post in self.posts.items() if key != name}
+
+    def ask_to_stop(self) -> None:
+        """It takes no lock, so a signal handler may call it."""
+        self._until = -math.inf
+
+    def run(self, seconds: float | None = None) -> list[InputError]:
+        """Until asked to stop, or every camera was a file and has ended. Returns files' errors."""
+        if seconds is not None:
+            self._until = min(self._until, monotonic() + seconds)
         try:
-            Camera(address, sentry, partial(report, name), numbers, stop).run()
-        except Exception as error:
-            queue.put(error if isinstance(error, InputError) else InputError(address.shown, error))
-        queue.put(None)
+            while monotonic() < self._until:
+                sleep(_TICK_SECONDS)
+                ended = self.posts and all(post.camera.ended for post in self.posts.values())
+                try:
+                    self._tick()
+                    self.office.faults.track("internal", None)
+                except Exception as error:
+                    self.office.faults.track("internal", internal_error(error))
+                    self.office.faults.tick()
+                if ended:
+                    break
+        finally:
+            self._close()
+        return [post.camera.error for post in self.posts.values() if post.camera.error]
 
-    threads = [
-        Thread(target=run, args=(name, address), name=name, daemon=True)
-        for name, address in zip(unique_names(addresses), addresses, strict=True)
-    ]
-    try:
-        for thread in threads:
-            thread.start()
-        for _ in threads:
-            yield from iter(queue.get, None)
-    finally:
-        stop.set()
+    def _tick(self) -> None:
+        office = self.office
+        office.tick()
+        for camera, controls in self.posts.values():
+            controls.tick(self.settings.night)
+            camera.check()
+            self._see_to_drills(camera)
+            for record in office.desk.of(camera.name) if camera.ended else ():
+                office.desk.clear(record, "the video ended")
+        overload = "there is too little CPU for these cameras, so they are looked at less often"
+        office.faults.track("overload", overload if self.turns.overloaded else None)
+        lights = {name: self._lights(name) for name in self.posts}
+        for courier in list(office.outbox.couriers.values()):
+            courier.notifier.show(lights, bool(office.faults.of_service()))
+        if monotonic() - self._swept_at > _SWEEP_SECONDS:
+            self._swept_at = monotonic()
+            with office.journal.change():
+                if self._sweeper.sweep():
+                    self._swept_at = -math.inf
+        self._ticked_at = monotonic()
+
+    def _lights(self, camera: str) -> Lights:
+        alarm = any(record.told and not record.drill for record in self.office.desk.of(camera))
+        return Lights(alarm, fault=self.office.faults.of(camera) is not None)
+
+    def acknowledge_camera(self, camera: str) -> None:
+        for record in self.office.desk.of(camera):
+            self.office.desk.acknowledge(record, "MQTT")
+
+    def start_drill(self, camera: Camera) -> Drill:
+        lookout = camera.lookout
+        lookout.drill = lookout.drill or Drill(camera.name, lookout.alarm, self.sentry, self.office)
+        return lookout.drill
+
+    def _see_to_drills(self, camera: Camera) -> None:
+        now, appointment = local_time(), camera.settings.drill
+        if (
+            appointment
+            and appointment.is_now(now)
+            and self._drilled_on.get(camera.name) != now.date()
+        ):
+            self._drilled_on[camera.name] = now.date()
+            self.start_drill(camera)
+        drill = camera.lookout.drill
+        if drill and (drill.record or drill.expired):
+            camera.lookout.drill = None
+            if not drill.record:
+                journal, cause = self.office.journal, "the drill failed: the flame raised no alarm"
+                with journal.change():
+                    event = journal.log("fault", camera.name, fault="drill", cause=cause)
+                    journal.outbox.post(journal.outbox.due(), event)
+
+    def _close(self) -> None:
+        self.stop.set()
         deadline = monotonic() + _STOP_SECONDS
-        for thread in threads:
-            if thread.is_alive():
-                thread.join(max(0, deadline - monotonic()))
+        for post in self.posts.values():
+            post.camera.stop.set()
+        for thread in self._threads:
+            thread.join(max(0, deadline - monotonic()))
+        self.turns.stop(deadline + 0.5)
+        self.office.close(monotonic() + _LAST_WORDS_SECONDS)

@@ -1,0 +1,86 @@
+"""`emberwatch init`, `doctor` and `drill`, and the settings that they share with `watch`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Argument, Exit, Option
+
+from emberwatch.cli.options import DataDir, Json, Sources
+from emberwatch.cli.output import emit, say
+from emberwatch.errors import EmberwatchError, InputError
+
+if TYPE_CHECKING:
+    from emberwatch.watch.settings.model import Settings
+
+
+def load_settings(sources: list[str] | None, **options: Any) -> "Settings":
+    """From a YAML file or from URLs. Options that were given replace the file's."""
+    from emberwatch.media.address import Address
+    from emberwatch.watch.settings.added import with_added
+    from emberwatch.watch.settings.file import read_settings
+    from emberwatch.watch.settings.model import Settings
+
+    sources = sources or []
+    local = [source for source in sources if not Address.parse(source).live]
+    if files := [source for source in local if source.lower().endswith((".yaml", ".yml"))]:
+        if len(sources) > 1:
+            raise InputError(files[0], "give one settings file, or cameras, but not both")
+        settings = read_settings(Path(files[0]))
+    elif all(0 < len(source) <= 4096 for source in sources):
+        settings = Settings.model_validate({"cameras": sources})
+    else:
+        raise EmberwatchError("a camera's address is empty, or too long")
+    given = {key: value for key, value in options.items() if value is not None}
+    return with_added(settings.model_copy(update=given))
+
+
+def init(path: Annotated[Path, Argument()] = Path("emberwatch.yaml")) -> None:
+    """Write a settings file, with comments that explain it."""
+    from emberwatch.watch.settings.file import TEMPLATE
+
+    try:
+        path.touch(mode=0o600, exist_ok=False)
+    except FileExistsError:
+        raise InputError(path, "it exists already, and was left as it is") from None
+    path.write_bytes(TEMPLATE.read_bytes())
+    say(f"Wrote {path}. Add your cameras to it, and then run: emberwatch doctor {path}")
+
+
+def doctor(sources: Sources = None, data_dir: DataDir = None, as_json: Json = False) -> None:
+    """Try each camera, send each notifier a test message, and say what to fix."""
+    from emberwatch.watch.doctor import examine
+
+    failed = False
+    for check in examine(load_settings(sources, data_dir=data_dir)):
+        failed |= check.result == "failed"
+        if as_json:
+            emit({"subject": check.subject, "result": check.result, "message": check.message})
+        else:
+            say(f"{check.result:8}{check.subject}: {check.message}")
+    raise Exit(failed)
+
+
+def drill(
+    sources: Sources = None,
+    camera: Annotated[
+        list[str] | None, Option(help="A camera's name. Repeatable.", show_default="the first")
+    ] = None,
+    data_dir: DataDir = None,
+    as_json: Json = False,
+) -> None:
+    """Draw a flame on a live camera, and send it through the detector, alarm and notifiers."""
+    from emberwatch.console.client import reach_service, run_drill
+
+    failed = False
+    with reach_service(load_settings(sources, data_dir=data_dir)) as client:
+        for name, result in run_drill(client, camera):
+            failed |= not result["passed"] or bool(result["undelivered"])
+            if as_json:
+                emit({"camera": name} | result)
+            elif not result["passed"]:
+                say(f"{name}: FAILED: the flame raised no alarm; try `emberwatch doctor`")
+            elif result["undelivered"]:
+                say(f"{name}: it alarmed, but FAILED to reach {', '.join(result['undelivered'])}")
+            else:
+                say(f"{name}: passed, as incident {result['incident']}")
+    raise Exit(failed)

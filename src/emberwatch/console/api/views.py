@@ -1,0 +1,119 @@
+"""What the API says of cameras, incidents and the service."""
+
+from time import monotonic
+from typing import Any, Literal
+
+from pydantic import BaseModel, Field
+
+from emberwatch.detections import Box
+from emberwatch.watch.records.record import Record, Verdict, timestamp
+from emberwatch.watch.service import Post, Service
+from emberwatch.watch.settings.model import Sensitivity, slug
+
+
+class Incident(BaseModel):
+    id: int
+    camera: str
+    label: str
+    score: float
+    box: Box = Field(description="In pixels of the camera's picture.")
+    start: str
+    alarm: str
+    cleared: str | None
+    drill: bool
+    acknowledged_by: str | None
+    verdict: Verdict | None
+    note: str
+
+    @classmethod
+    def of(cls, record: Record) -> "Incident":
+        times = {name: getattr(record, name) for name in ("start", "alarm", "cleared")}
+        written = {name: time and timestamp(time) for name, time in times.items()}
+        return cls.model_validate(vars(record) | record.details() | written)
+
+
+class Story(Incident):
+    evidence: list[tuple[float, float, float]] = Field(
+        description="Seconds from the alarm, strength, and evidence. An evidence of 1 alarms."
+    )
+    events: list[dict[str, Any]]
+
+
+class Camera(BaseModel):
+    id: str
+    name: str
+    area: str | None
+    state: Literal["alarm", "fault", "checking", "quiet", "connecting"]
+    fault: str | None
+    size: tuple[int, int] | None
+    looks: int = Field(description="It rises whenever there is a new picture.")
+    seconds_since_look: float | None
+    silenced: bool = Field(description="Snoozed, or in silent hours.")
+    snoozed_seconds: int
+    drilling: bool
+    sensitivity: Sensitivity
+    night_sensitivity: Sensitivity | None
+    ignore: list[list[tuple[float, float]]]
+    removable: bool = Field(description="Whether it was added through the API.")
+
+    @classmethod
+    def of(cls, post: Post) -> "Camera":
+        camera, controls = post
+        lookout, settings, fault = camera.lookout, controls.settings, camera.fault
+        return cls(
+            id=slug(camera.name),
+            name=camera.name,
+            area=settings.area,
+            state=camera.state,
+            fault=fault["cause"] if fault else None,
+            size=lookout.sight and lookout.sight.size,
+            looks=lookout.looks,
+            seconds_since_look=lookout.sight and round(monotonic() - lookout.seen_at, 1),
+            silenced=controls.silenced,
+            snoozed_seconds=round(controls.snoozed_seconds),
+            drilling=lookout.drill is not None,
+            sensitivity=settings.sensitivity,
+            night_sensitivity=settings.night_sensitivity,
+            ignore=settings.ignore,
+            removable=settings.added,
+        )
+
+
+class Notifier(BaseModel):
+    id: str
+    name: str
+    kind: str
+    after_minutes: float
+    waiting: int
+    failure: str | None
+    removable: bool
+
+
+class Status(BaseModel):
+    alive: bool = Field(description="False if the service has stopped looking.")
+    cameras: list[Camera]
+    open: list[Incident]
+    faults: list[str] = Field(description="The service's own.")
+    notifiers: list[Notifier]
+
+    @classmethod
+    def of(cls, service: Service) -> "Status":
+        office = service.office
+        return cls(
+            alive=service.alive,
+            cameras=[Camera.of(post) for post in service.posts.values()],
+            open=[Incident.of(record) for record in list(office.desk.open.values())],
+            faults=[fault["cause"] for fault in office.faults.of_service()],
+            notifiers=[
+                Notifier(
+                    id=slug(name),
+                    name=name,
+                    kind=courier.settings.kind,
+                    after_minutes=courier.settings.after_minutes,
+                    waiting=len(courier.waiting),
+                    failure=courier.failure,
+                    removable=courier.settings.added,
+                )
+                for name, courier in office.outbox.couriers.items()
+            ],
+        )

@@ -1,0 +1,59 @@
+"""Reaching the service of a data folder from a command on the same machine."""
+
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from threading import Thread
+from typing import Any
+
+import httpx
+
+from emberwatch.console.server import CONTACT_FILE, Console
+from emberwatch.errors import EmberwatchError, InputError
+from emberwatch.watch.drill import LIMIT_SECONDS
+from emberwatch.watch.records.private import read_private
+from emberwatch.watch.records.store import InUseError
+from emberwatch.watch.service import Service
+from emberwatch.watch.settings.model import Settings
+
+
+@contextmanager
+def reach_service(settings: Settings) -> Iterator[httpx.Client]:
+    """The one that is running, or else one that runs until the block ends."""
+    with ExitStack() as stack:
+        try:
+            private = {"host": "127.0.0.1", "port": 0, "hostnames": [], "tls": None}
+            service = Service(settings.model_copy(update=private | {"heartbeat": None}))
+        except InUseError:
+            pass
+        else:
+            console, thread = Console(service), Thread(target=service.run)
+            service.start()
+            console.start()
+            thread.start()
+            for step in (console.stop, thread.join, service.ask_to_stop):
+                stack.callback(step)
+        contact = read_private(settings.data_dir / CONTACT_FILE)
+        if not contact:
+            raise InputError(settings.data_dir, "its service has not said where it listens")
+        # The address is this machine's own, which a certificate for its public name does not cover.
+        client = httpx.Client(
+            base_url=contact["url"],
+            headers={"Authorization": f"Bearer {contact['token']}"},
+            timeout=2 * LIMIT_SECONDS,
+            verify=False,
+            trust_env=False,
+        )
+        try:
+            yield stack.enter_context(client)
+        except httpx.HTTPError as error:
+            raise InputError(contact["url"], f"no answer ({type(error).__name__})") from None
+
+
+def run_drill(
+    client: httpx.Client, names: list[str] | None
+) -> Iterator[tuple[str, dict[str, Any]]]:
+    ids = {c["name"]: c["id"] for c in client.get("/api/cameras").raise_for_status().json()}
+    if not ids or not set(names or ()) <= set(ids):
+        raise EmberwatchError(f"there is no such camera; there are: {', '.join(ids) or 'none'}")
+    for name in names or list(ids)[:1]:
+        yield name, client.post(f"/api/cameras/{ids[name]}/drill").raise_for_status().json()

@@ -1,0 +1,73 @@
+"""The one check in front of every request: its Host, its Origin, its size and its login."""
+
+from collections.abc import Collection
+from contextlib import suppress
+from urllib.parse import urlsplit
+
+from starlette.requests import Request
+from starlette.responses import JSONResponse
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from emberwatch.console.logins import COOKIE, Logins
+
+LOOPBACK_NAMES = {"localhost", "127.0.0.1", "::1"}
+_OPEN_PATHS = {"/", "/healthz", "/api/login"}
+_MAX_BODY_BYTES = 100_000
+_HEADERS = [
+    (b"content-security-policy", b"default-src 'self'; frame-ancestors 'none'; base-uri 'none'"),
+    (b"x-content-type-options", b"nosniff"),
+    (b"cross-origin-resource-policy", b"same-origin"),
+    (b"cache-control", b"no-store"),
+]
+
+
+def _hostname(authority: str) -> str | None:
+    with suppress(ValueError):
+        return None if "@" in authority else urlsplit(f"//{authority}").hostname
+    return None
+
+
+class Guard:
+    def __init__(self, app: ASGIApp, logins: Logins, hostnames: Collection[str]) -> None:
+        self._app = app
+        self._logins = logins
+        self._hostnames = set(hostnames)
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        async def send_with_headers(message: Message) -> None:
+            if message["type"] == "http.response.start":
+                message["headers"] = [*message["headers"], *_HEADERS]
+            await send(message)
+
+        refusal = self._refusal(Request(scope))
+        answer = self._app
+        if refusal:
+            challenge = {"WWW-Authenticate": "Bearer"} if refusal[0] == 401 else {}
+            answer = JSONResponse({"detail": refusal[1]}, refusal[0], challenge)
+        await answer(scope, receive, send_with_headers)
+
+    def _refusal(self, request: Request) -> tuple[int, str] | None:
+        headers, path = request.headers, request.scope["path"]
+        host, own_address = headers.get("host", ""), request.scope["server"][0]
+        if _hostname(host) not in {*LOOPBACK_NAMES, own_address, *self._hostnames}:
+            return 403, "this host name is not among the settings' `hostnames`"
+        if "origin" in headers:
+            origin = headers["origin"].partition("://")[2]
+            # A proxy may replace the Host with our own address.
+            proxied = (
+                _hostname(origin) in self._hostnames and _hostname(host) not in self._hostnames
+            )
+            if origin.lower() != host.lower() and not proxied:
+                return 403, "requests from other sites are refused"
+        if {"x-forwarded-for", "forwarded"} & set(headers) and not self._logins.required:
+            return 403, "behind a proxy, a login is needed: run `emberwatch user add`"
+        if (
+            "transfer-encoding" in headers
+            or int(headers.get("content-length", 0)) > _MAX_BODY_BYTES
+        ):
+            return 413, f"a request must state its length, of at most {_MAX_BODY_BYTES} bytes"
+        if path in _OPEN_PATHS or path.startswith("/static/"):
+            return None
+        cookie = request.cookies.get(COOKIE, "")
+        request.state.user = self._logins.identify(headers.get("authorization", ""), cookie)
+        return None if request.state.user else (401, "sign in first")

@@ -1,0 +1,60 @@
+"""`/healthz` and `/metrics`."""
+
+from collections.abc import Iterator
+
+from fastapi import APIRouter, Response
+from fastapi.responses import JSONResponse
+from prometheus_client import (
+    CONTENT_TYPE_LATEST,
+    CollectorRegistry,
+    ProcessCollector,
+    generate_latest,
+)
+from prometheus_client.metrics_core import CounterMetricFamily, GaugeMetricFamily, Metric
+from prometheus_client.registry import Collector
+
+from emberwatch.console.api.context import TheService, gives
+from emberwatch.watch.service import Service
+
+router = APIRouter(tags=["monitoring"])
+
+
+class _Figures(Collector):
+    def __init__(self, service: Service) -> None:
+        self._service = service
+
+    def collect(self) -> Iterator[Metric]:
+        service, office = self._service, self._service.office
+        gauge, counter = GaugeMetricFamily, CounterMetricFamily
+        up = gauge("emberwatch_camera_up", "1 if it is seeing", labels=["camera"])
+        incidents = gauge("emberwatch_open_incidents", "Not cleared yet", labels=["camera"])
+        looks = counter("emberwatch_looks", "Frames looked at", labels=["camera"])
+        for name, (camera, _) in service.posts.items():
+            up.add_metric([name], camera.online and not camera.fault)
+            incidents.add_metric([name], len(office.desk.of(name)))
+            looks.add_metric([name], camera.lookout.looks)
+        waiting = gauge("emberwatch_outbox_waiting", "Not delivered yet", labels=["notifier"])
+        delivered = counter("emberwatch_delivered", "Messages taken", labels=["notifier"])
+        for name, courier in office.outbox.couriers.items():
+            waiting.add_metric([name], len(courier.waiting))
+            delivered.add_metric([name], courier.delivered)
+        yield from (up, incidents, looks, waiting, delivered)
+        lag, faults = service.turns.lag_seconds, len(office.faults.of_service())
+        yield GaugeMetricFamily("emberwatch_lag_seconds", "The longest wait for a turn", lag)
+        yield GaugeMetricFamily("emberwatch_service_faults", "Overload, storage, notifiers", faults)
+
+
+@router.get("/healthz")
+async def health(service: TheService) -> Response:
+    """503 if the service has stopped looking. It is `degraded` while there is any fault."""
+    if not service.alive:
+        return JSONResponse({"status": "stuck"}, 503)
+    return JSONResponse({"status": "degraded" if service.office.faults.current else "ok"})
+
+
+@router.get("/metrics", **gives("text/plain"))
+def metrics(service: TheService) -> Response:
+    registry = CollectorRegistry()
+    ProcessCollector(registry=registry)
+    registry.register(_Figures(service))
+    return Response(generate_latest(registry), media_type=CONTENT_TYPE_LATEST)

@@ -1,0 +1,83 @@
+"""A camera's packets as they arrive, for as little CPU as that can be done with."""
+
+import math
+from collections.abc import Iterator
+from itertools import count
+from threading import Event
+from time import monotonic
+
+from emberwatch.errors import InputError
+from emberwatch.media.decoder import Packet
+from emberwatch.media.video import Video
+
+_NAP_SECONDS = 0.3
+_BLOCKED_SECONDS = 0.008
+_CAUGHT_UP_SECONDS = 0.15
+_CLOCK_DRIFT = 0.01
+_STILLS_APART_SECONDS = 0.19
+_SNAPSHOTS_APART_SECONDS = 0.5
+_STILLS = {"mjpeg", "png", "rawvideo", "bmp", "webp"}
+
+
+def arrivals(video: Video, stop: Event) -> Iterator[Packet | None]:
+    """Packets, and `None` whenever there are no more for the moment. A file plays in real time."""
+    if not video.address.live:
+        source = _played(video, stop)
+    elif video.coding.codec.name in _STILLS:
+        source = _stills(video, stop)
+    else:
+        source = _in_gulps(video, stop)
+    for item in source:
+        if stop.is_set():
+            return
+        yield item
+
+
+def _played(video: Video, stop: Event) -> Iterator[Packet | None]:
+    start = monotonic()
+    for packet in video.packets():
+        if (early := start + packet.time - monotonic()) > 0:
+            yield None
+            stop.wait(max(early, 0.1))
+        yield packet
+
+
+def _in_gulps(video: Video, stop: Event) -> Iterator[Packet | None]:
+    """Waking for every packet costs more than the looks do, so nap when the socket runs dry."""
+    least_delay, asked = math.inf, monotonic()
+    paused = asked
+    for packet in video.packets():
+        now = monotonic()
+        yield packet
+        # A read also blocks when the CPU is busy. Napping then would let a backlog grow.
+        delay = now * (1 - _CLOCK_DRIFT) - video.seconds
+        least_delay = min(least_delay, delay)
+        dry = now - asked > _BLOCKED_SECONDS and delay - least_delay < _CAUGHT_UP_SECONDS
+        if dry or now - paused > 2 * _NAP_SECONDS:
+            yield None
+            stop.wait(_NAP_SECONDS * dry)
+            paused = monotonic()
+        asked = monotonic()
+
+
+def _stills(video: Video, stop: Event) -> Iterator[Packet | None]:
+    """Five whole pictures a second, timed by their arrival: HTTP gives them no times."""
+    start, last = monotonic(), -math.inf
+    for packet in _polled(video, stop):
+        if (time := monotonic() - start) - last >= _STILLS_APART_SECONDS:
+            last, packet.data.pts = time, None
+            yield Packet(time, True, packet.data)
+            yield None
+
+
+def _polled(video: Video, stop: Event) -> Iterator[Packet]:
+    """The stream, or, from a URL that gives a single picture, one after another."""
+    counter = count()
+    for packet, _ in zip(video.packets(), counter, strict=False):
+        yield packet
+    snapshots = next(counter) == 1
+    while snapshots and not stop.wait(_SNAPSHOTS_APART_SECONDS):
+        with Video(video.address) as again:
+            if again.coding.codec.name != video.coding.codec.name:
+                raise InputError(video.address.shown, "the kind of picture changed")
+            yield from again.packets()

@@ -1,0 +1,1 @@
+"""What the service keeps in its data folder: the store, snapshots and clips."""

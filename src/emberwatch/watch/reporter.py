@@ -1,0 +1,109 @@
+"""One alarm's findings into stored incidents, with their pictures and clips."""
+
+import time
+
+import numpy as np
+
+from emberwatch.alarm.incidents import Alarm, Incident
+from emberwatch.detections import Detections, Pixels, area
+from emberwatch.media.drawing import draw
+from emberwatch.media.pictures import at_most, to_jpeg
+from emberwatch.media.tape import Tape
+from emberwatch.pipeline.looks import Finding, Sight
+from emberwatch.watch.office import Office
+from emberwatch.watch.records.files import new_token
+from emberwatch.watch.records.record import Record
+
+_PICTURE_SIDE = 1280
+_EVIDENCE_SECONDS = 20.0
+
+
+class Reporter:
+    def __init__(self, camera: str, alarm: Alarm, office: Office, drill: bool = False) -> None:
+        self._camera = camera
+        self._alarm = alarm
+        self._office = office
+        self._drill = drill
+        self.records: dict[Incident, Record] = {}
+
+    def resume(self, record: Record) -> None:
+        self.records[self._alarm.resume(record.peak)] = record
+
+    def report(self, finding: Finding, tape: Tape) -> None:
+        kind, incident, peak = finding.event
+        if kind == "alarm":
+            self._raise(finding, tape)
+        elif kind == "escalate":
+            record = self.records[incident]
+            self._save_snapshot(record, finding.pixels, self._boxes(finding))
+            self._office.desk.escalate(record, "smoke has turned to flame", peak)
+        else:
+            self._office.desk.clear(self.records.pop(incident))
+
+    def follow(self, sight: Sight) -> None:
+        """Keep the open incidents' records up to date."""
+        desk = self._office.desk
+        for incident, record in self.records.items():
+            burning = [t for t in incident.tracks if t.evidence and t.latest.label == record.label]
+            extent = float(sum(area(track.place) for track in burning))
+            record.size = sight.size
+            if incident.tracks and record.evidence and record.evidence[-1][0] < _EVIDENCE_SECONDS:
+                record.evidence = _evidence(incident, record)
+            if desk.follow(record, incident.peak, extent):
+                self._save_snapshot(record, sight.upright(), self.shown(sight.detections))
+                desk.escalate(record, "the fire has grown since it was acknowledged")
+
+    def shown(self, detections: Detections) -> Detections:
+        """The boxes that are strong enough to show to people."""
+        bars = np.array([self._alarm.thresholds[label] for label in detections.labels])
+        hidden = self._alarm.tracker.zones.hide(detections.boxes)
+        return detections.select((detections.scores >= bars) & ~hidden)
+
+    def _boxes(self, finding: Finding) -> Detections:
+        found = finding.sight.detections
+        return self.shown(found) or Detections.of([finding.event.peak], found.classes)
+
+    def _raise(self, finding: Finding, tape: Tape) -> None:
+        office, incident, boxes = self._office, finding.event.incident, self._boxes(finding)
+        id, now, lead_up = (
+            office.store.new_id("incidents"),
+            time.time(),
+            incident.alarm - incident.start,
+        )
+        self.records[incident] = record = Record(
+            id,
+            new_token(id, now),
+            self._camera,
+            *finding.event.peak,
+            size=finding.sight.size,
+            start=now - lead_up,
+            alarm=now,
+            lead=id,
+            drill=self._drill,
+            extent=float(area(np.array(finding.event.peak.box))),
+            frame_boxes=list(boxes),
+        )
+        try:
+            record.evidence = _evidence(incident, record)
+            picture = at_most(finding.pixels, _PICTURE_SIDE)
+            self._save_snapshot(record, picture, boxes)
+            office.files.save(record.token, "frame.jpg", to_jpeg(picture, quality=92))
+            clip, alarm = office.files.path(record.token, "clip.mkv"), finding.sight.time
+            office.recorder.start(clip, tape, alarm - lead_up, alarm)
+        finally:
+            office.desk.raise_alarm(record)
+
+    def _save_snapshot(self, record: Record, pixels: Pixels, boxes: Detections) -> None:
+        picture = at_most(pixels, _PICTURE_SIDE)
+        drawn = draw(picture, boxes.scaled(*picture.shape[1::-1]))
+        self._office.files.save(record.token, "snapshot.jpg", to_jpeg(drawn))
+
+
+def _evidence(incident: Incident, record: Record) -> list[tuple[float, float, float]]:
+    """The record's series, with its first track's newer looks."""
+    last = record.evidence[-1][0] if record.evidence else -_EVIDENCE_SECONDS
+    points = (
+        (round(time - incident.alarm, 2), round(strength, 2), round(evidence, 2))
+        for time, strength, evidence in incident.tracks[0].history
+    )
+    return record.evidence + [point for point in points if point[0] > last]

@@ -1,0 +1,56 @@
+# Emberwatch's settings. Check them with `emberwatch doctor`, then run `emberwatch watch`.
+# Indent with spaces. ${NAME} in a value is replaced by that environment variable.
+# Times are this machine's local time. Paths are relative to this file.
+
+cameras:
+  # - name: shed
+  #   url: rtsp://192.168.1.20/stream1   # or an HTTP stream or snapshot, or 0 for a webcam
+  #   user: admin
+  #   password: 'anything, in single quotes'
+  #   area: garden                       # cameras in one area share a notification
+  #   sensitivity: normal                # low, normal or high
+  #   night_sensitivity: high
+  #   ignore:                            # polygons of [x, y], from 0 to 1 from the top left
+  #     - [[0.1, 0.5], [0.3, 0.5], [0.3, 0.9], [0.1, 0.9]]
+  #   schedule:
+  #     - hours: 08:00-17:00
+  #       days: [mon, tue, wed, thu, fri]
+  #       sensitivity: low               # or `silent: true`, to record without notifying
+  #   drill: mon 10:00                   # test the whole chain each week, or `daily 10:00`
+  #   ignore_faults: [covered]           # for a room that is often pitch dark
+
+notifiers:
+  # - name: phone
+  #   apprise: ntfys://ntfy.example.org/my-topic   # any Apprise URL
+  # - webhook: https://example.org/hooks/fire
+  # - mqtt: mqtt://192.168.1.5:1883                # Home Assistant finds the cameras by itself
+  #   user: emberwatch
+  #   password: 'anything'
+  # - name: neighbour
+  #   apprise: ntfys://ntfy.example.org/other-topic
+  #   after_minutes: 5                             # only if nobody has acknowledged by then
+
+# Until an alarm is acknowledged or clears.
+reminder_minutes: 5
+
+# Fetched each minute, so that an outside monitor notices if the service dies.
+# heartbeat: https://monitor.example.org/ping/abc
+
+# When night_sensitivity applies.
+night: 19:00-07:00
+
+# Incidents marked as real are kept whatever these say.
+retention:
+  days: 90
+  gigabytes: 10
+
+data_dir: emberwatch-data
+
+# The console. Any other host, or a host name, needs a login: see `emberwatch user add`.
+# host: 127.0.0.1
+# port: 8470
+# hostnames: [fire.example.org]
+# tls: {certificate: cert.pem, key: key.pem}
+
+# model: site.onnx
+# size: 640

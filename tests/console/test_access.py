@@ -1,0 +1,97 @@
+import ssl
+
+import pytest
+import trustme
+from support import record, run
+
+from emberwatch.console.accounts import Accounts
+from emberwatch.errors import EmberwatchError
+
+ANN = {"name": "ann", "password": "s3cret horse"}
+GUARDED = ["/metrics", "/api/cameras", "/api/incidents/1/snapshot", "/api/incidents/1/clip"]
+GUARDED += ["/api/live", "/api/dataset.zip", "/api/openapi.json"]
+
+
+@pytest.fixture
+def accounts(tmp_path):
+    accounts = Accounts(tmp_path)
+    accounts.set_password(**ANN)
+    return accounts
+
+
+@pytest.mark.parametrize("site", [{"host": "0.0.0.0"}, {"hostnames": ["fire.example"]}])
+def test_it_does_not_start_within_reach_of_others_without_a_login(serve, site):
+    with pytest.raises(EmberwatchError, match="emberwatch user add"):
+        serve(**site)
+
+
+def test_foreign_requests_are_refused_on_loopback_too(serve):
+    _, client = serve()
+    own = str(client.base_url).rstrip("/")
+    assert client.get("/api/cameras", headers={"Origin": own}).status_code == 200
+    for header in (
+        {"Host": "other.example"},
+        {"Host": "localhost.other.example"},
+        {"Origin": "http://other.example"},
+        {"Origin": "http://127.0.0.1:1"},
+        {"Origin": "null"},
+        {"X-Forwarded-For": "192.0.2.1"},
+    ):
+        for path in ("/", "/api/cameras", "/metrics"):
+            assert client.get(path, headers=header).status_code == 403, header
+    assert client.post("/api/login", content=bytes(200_000)).status_code == 413
+
+
+def test_a_login_names_who_acted_and_can_be_ended(serve, accounts, tmp_path):
+    service, client = serve()
+    service.office.desk.raise_alarm(record(service.office))
+    assert {client.get(path).status_code for path in GUARDED} == {401}
+    assert client.get("/healthz").status_code == 200
+    cookie = client.post("/api/login", json=ANN).headers["set-cookie"]
+    assert "HttpOnly" in cookie
+    assert "SameSite=strict" in cookie
+    assert client.post("/api/incidents/1/acknowledge").json()["acknowledged_by"] == "ann"
+    secret = client.cookies["emberwatch_session"]
+    for path in tmp_path.glob("*.*"):
+        assert secret.encode() not in path.read_bytes()
+        assert b"s3cr" not in path.read_bytes()
+    client.post("/api/logout")
+    assert client.get("/api/me", headers={"Cookie": cookie}).status_code == 401
+    client.post("/api/login", json=ANN)
+    accounts.set_password("ann", "another horse")
+    assert client.get("/api/me").status_code == 401
+
+
+def test_attempts_are_limited_and_never_echoed(serve, accounts):
+    _, client = serve()
+    assert "s3cr" not in client.post("/api/login", json={"password": "s3cr"}).text
+    wrong = [client.post("/api/login", json=ANN | {"password": "x"}).status_code for _ in range(5)]
+    assert [*wrong, client.post("/api/login", json=ANN).status_code] == [401] * 5 + [429]
+
+
+def test_programs_use_tokens_from_the_command(serve, tmp_path):
+    folder = "--data-dir", tmp_path
+    assert "at least 8" in run("user", "add", "bot", *folder, input="short\n").stderr
+    assert run("user", "add", "bot", *folder, input="long enough\n").returncode == 0
+    token = run("user", "token", "bot", *folder).stdout.strip()
+    _, client = serve(hostnames=["fire.example"])
+    client.headers["Authorization"] = f"Bearer {token}"
+    assert client.get("/api/me").json()["name"] == "bot"
+    run("user", "remove", "bot", *folder)
+    assert client.get("/api/me").status_code == 401
+
+
+@pytest.mark.parametrize("host", [{"Host": "fire.example"}, {}], ids=["kept", "replaced"])
+def test_behind_a_proxy(serve, accounts, host):
+    _, client = serve(hostnames=["Fire.example"])
+    proxy = host | {"Origin": "https://fire.example", "X-Forwarded-For": "192.0.2.1"}
+    assert "Secure" in client.post("/api/login", json=ANN, headers=proxy).headers["set-cookie"]
+
+
+def test_over_tls(serve, accounts, tmp_path):
+    authority, trust, pem = trustme.CA(), ssl.create_default_context(), tmp_path / "both.pem"
+    authority.configure_trust(trust)
+    authority.issue_cert("127.0.0.1").private_key_and_cert_chain_pem.write_to_path(pem)
+    _, client = serve(verify=trust, tls={"certificate": pem, "key": pem})
+    client.post("/api/login", json=ANN)
+    assert (client.base_url.scheme, client.get("/api/me").json()["name"]) == ("https", "ann")

@@ -1,0 +1,145 @@
+import csv
+import io
+import json
+import zipfile
+
+import pytest
+import schemathesis
+from hypothesis import HealthCheck, given, settings
+from rig import until
+from support import free_port, record
+
+from emberwatch.datasets import yolo
+from emberwatch.detections import Detection
+from emberwatch.media.pictures import to_jpeg
+from emberwatch.watch.settings.added import with_added
+from emberwatch.watch.settings.model import Settings
+
+
+def store(service, *arguments, **changes):
+    office = service.office
+    office.desk.raise_alarm(made := record(office, *arguments, **changes))
+    office.desk.clear(made)
+    return made
+
+
+def test_filters_and_pages(serve):
+    service, client = serve()
+    for number in range(1, 7):
+        store(service, "ab"[number % 2], "smoke" if number < 3 else "fire", alarm=number * 86400)
+    client.put("/api/incidents/4/verdict", json={"verdict": "false"})
+    for query, expected in {
+        "limit=2": [6, 5],
+        "limit=2&before=5": [4, 3],
+        "camera=a": [6, 4, 2],
+        "camera=a' OR '1": [],
+        "label=smoke&camera=b": [1],
+        "verdict=false": [4],
+        "verdict=none&since=1970-01-04T00:00:00Z&until=1970-01-07T00:00:00Z": [5, 3],
+    }.items():
+        assert [row["id"] for row in client.get(f"/api/incidents?{query}").json()] == expected
+    events = client.get("/api/incidents/4").json()["events"]
+    assert [(e["event"], e.get("by")) for e in events[2:]] == [
+        ("acknowledge", "local"),
+        ("mark", "local"),
+    ]
+
+
+def test_names_and_notes_stay_text_in_a_spreadsheet(serve):
+    service, client = serve()
+    store(service, "=SUM(A1)")
+    client.put("/api/incidents/1/verdict", json={"verdict": "real", "note": '@a,"b"\né'})
+    (row,) = csv.DictReader(
+        io.StringIO(client.get("/api/incidents.csv").content.decode("utf-8-sig"))
+    )
+    assert (row["camera"], row["note"], row["verdict"]) == ("'=SUM(A1)", '\'@a,"b"\né', "real")
+
+
+def test_marked_frames_become_a_dataset_without_drills(serve, fire_pixels, tmp_path):
+    service, client = serve()
+    assert client.get("/api/dataset.zip").status_code == 404
+    box = Detection("fire", 0.9, (0.5, 0.5, 0.75, 0.75))
+    for changes in (
+        *[{"verdict": v} for v in ("false", "false", "real", None)],
+        {"verdict": "real", "drill": True},
+    ):
+        made = store(service, frame_boxes=[box], **changes)
+        service.office.files.save(made.token, "frame.jpg", to_jpeg(fire_pixels))
+    zipfile.ZipFile(io.BytesIO(client.get("/api/dataset.zip").content)).extractall(tmp_path / "set")
+    found = {
+        (split, sample.path.stem): ([d.box for d in sample.truth], sample.model_labelled)
+        for split, samples in yolo.read(tmp_path / "set").items()
+        for sample in samples
+    }
+    assert found == {
+        ("train", "incident-1_0"): ([], False),
+        ("test", "incident-2_0"): ([], False),
+        ("train", "incident-3_0"): ([box.box], True),
+    }
+
+
+def test_what_is_added_is_kept_privately_and_can_be_removed(serve, hook, tmp_path):
+    _, client = serve()
+    camera = {"name": "a/b", "url": f"rtsp://127.0.0.1:{free_port()}/", "password": "s3cr"}
+    for url in (__file__, f"file://{__file__}", f"concat://{__file__}"):
+        assert client.post("/api/cameras", json=camera | {"url": url}).status_code == 422
+    id = client.post("/api/cameras", json=camera).json()["id"]
+    assert client.post("/api/cameras", json=camera).status_code == 409
+    assert (
+        client.post("/api/notifiers", json={"name": "x", "url": "nope://s3cr"}).status_code == 422
+    )
+    assert client.post("/api/notifiers", json={"name": "x", "url": hook.url}).json()["ok"]
+    assert "s3cr" not in client.get("/api/status").text + client.get("/api/events").text
+    assert (tmp_path / "added.json").stat().st_mode & 0o077 == 0
+    again = with_added(Settings(data_dir=tmp_path))
+    assert (again.cameras[0].name, again.notifiers[0].url) == ("a/b", hook.url)
+    assert {client.delete(f"/api/{p}").status_code for p in (f"cameras/{id}", "notifiers/x")} == {
+        204
+    }
+    assert (
+        with_added(Settings(data_dir=tmp_path)).cameras == client.get("/api/cameras").json() == []
+    )
+
+
+def test_events_arrive_live(serve):
+    service, client = serve()
+    with client.stream("GET", "/api/live") as reply:
+        messages = (
+            json.loads(line[6:]) for line in reply.iter_lines() if line.startswith("data: ")
+        )
+        assert next(messages)["open"] == []
+        service.office.desk.raise_alarm(record(service.office))
+        assert next(m for m in messages if "event" in m)["event"] == "alarm"
+        assert next(messages)["open"][0]["id"] == 1
+
+
+@pytest.mark.live
+def test_schemathesis_finds_no_server_error(serve, calm_video, hook):
+    service, client = serve(cameras=[{"name": "cam", "url": str(calm_video)}])
+    service.office.desk.raise_alarm(record(service.office, "cam"))
+    until(lambda: service.posts["cam"].camera.online)
+    schema = schemathesis.openapi.from_dict(client.get("/api/openapi.json").json())
+    # One never ends, and the other takes seconds. Both have tests of their own.
+    operations = [
+        result.ok() for result in schema.exclude(path_regex="live|drill").get_all_operations()
+    ]
+    assert len(operations) > 20
+    for operation in operations:
+        modes = [
+            operation.as_strategy(generation_mode=mode) for mode in schemathesis.GenerationMode
+        ]
+
+        @settings(max_examples=20, suppress_health_check=list(HealthCheck))
+        @given(modes[0] | modes[1])
+        def check(case):
+            if isinstance(case.body, dict) and "url" in case.body:
+                case.body["url"] = hook.url  # The service must never be sent to a made-up host.
+            for name, real in {"camera": "cam", "incident": 1}.items():
+                if (
+                    name in (case.path_parameters or {})
+                    and len(str(case.path_parameters[name])) % 2
+                ):
+                    case.path_parameters[name] = real
+            assert case.call(base_url=str(client.base_url)).status_code < 500
+
+        check()
