@@ -212,7 +212,7 @@ class Watch(ExitStack):
         self._reader.join()
         self._errors.seek(0)
         errors = self._errors.read()
-        self.close()
+        super().__exit__(None, None, None)
         assert "Traceback" not in errors, errors
         assert "internal error" not in errors + json.dumps(self.events), (errors, self.events)
         assert failure or self.killed or self.process.returncode == 0, errors

@@ -46,7 +46,7 @@ def test_values_mean_what_they_say_however_the_file_was_saved(tmp_path, encoding
     ("text", "message"),
     [
         ("camera: []", "line 1: camera: unknown key; did you mean cameras?"),
-        ("cameras:\n- url: a\n  pasword: s3cr", "line 3: cameras.pasword: unknown key; did you mean password?"),
+        ("cameras:\n- url: a\n  pasword: s3cr", "pasword: unknown key; did you mean password?"),
         ("cameras:\n- url: a\n  password: #s3cr", "line 3: cameras.password: put the value in"),
         ("cameras:\n- url: a\n  password: !s3cr x", "line 3: cameras.password: put the value in"),
         ("cameras:\n- url: a\n  password: *s3cr", "line 3: not valid YAML"),

@@ -2,12 +2,13 @@
 
 import math
 from collections.abc import Iterator
-from itertools import count
+from contextlib import suppress
 from threading import Event
 from time import monotonic
 
-from emberwatch.errors import InputError
+from emberwatch.media.address import Address
 from emberwatch.media.decoder import Packet
+from emberwatch.media.snapshots import NotASnapshotError, Snapshots
 from emberwatch.media.video import Video
 
 _NAP_SECONDS = 0.3
@@ -15,8 +16,14 @@ _BLOCKED_SECONDS = 0.008
 _CAUGHT_UP_SECONDS = 0.15
 _CLOCK_DRIFT = 0.01
 _STILLS_APART_SECONDS = 0.19
-_SNAPSHOTS_APART_SECONDS = 0.5
 _STILLS = {"mjpeg", "png", "rawvideo", "bmp", "webp"}
+
+
+def connect(address: Address) -> Video:
+    if address.target.startswith(("http://", "https://")):
+        with suppress(NotASnapshotError):
+            return Snapshots(address)
+    return Video(address)
 
 
 def arrivals(video: Video, stop: Event) -> Iterator[Packet | None]:
@@ -24,7 +31,7 @@ def arrivals(video: Video, stop: Event) -> Iterator[Packet | None]:
     if not video.address.live:
         source = _played(video, stop)
     elif video.coding.codec.name in _STILLS:
-        source = _stills(video, stop)
+        source = _stills(video)
     else:
         source = _in_gulps(video, stop)
     for item in source:
@@ -60,24 +67,11 @@ def _in_gulps(video: Video, stop: Event) -> Iterator[Packet | None]:
         asked = monotonic()
 
 
-def _stills(video: Video, stop: Event) -> Iterator[Packet | None]:
+def _stills(video: Video) -> Iterator[Packet | None]:
     """Five whole pictures a second, timed by their arrival: HTTP gives them no times."""
     start, last = monotonic(), -math.inf
-    for packet in _polled(video, stop):
+    for packet in video.packets():
         if (time := monotonic() - start) - last >= _STILLS_APART_SECONDS:
             last, packet.data.pts = time, None
             yield Packet(time, True, packet.data)
             yield None
-
-
-def _polled(video: Video, stop: Event) -> Iterator[Packet]:
-    """The stream, or, from a URL that gives a single picture, one after another."""
-    counter = count()
-    for packet, _ in zip(video.packets(), counter, strict=False):
-        yield packet
-    snapshots = next(counter) == 1
-    while snapshots and not stop.wait(_SNAPSHOTS_APART_SECONDS):
-        with Video(video.address) as again:
-            if again.coding.codec.name != video.coding.codec.name:
-                raise InputError(video.address.shown, "the kind of picture changed")
-            yield from again.packets()

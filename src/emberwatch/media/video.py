@@ -16,7 +16,7 @@ from emberwatch.media.address import Address
 from emberwatch.media.decoder import Coding, Decoder, Frame, Packet
 
 _CLOCK = re.compile(r"(\d+):(\d+):(\d+\.?\d*)")
-_TIMEOUT_SECONDS = 6.0
+TIMEOUT_SECONDS = 6.0
 _MAX_STEP_BACK_SECONDS = 1.0
 _MAX_LIVE_LEAP_SECONDS = 10.0
 _OPTIONS = {"rtsp_transport": "tcp", "allowed_media_types": "video"}
@@ -32,13 +32,7 @@ class Video:
         if not address.live:
             require_file(address.shown)
         try:
-            self._container = av.open(
-                address.target,
-                format=address.format,
-                options=_LIVE_OPTIONS if address.live else _OPTIONS,
-                timeout=_TIMEOUT_SECONDS if address.live else None,
-                metadata_errors="replace",
-            )
+            self._container = self._open()
         except av.FFmpegError as error:
             raise self._explain(error, "truncated, or not a video") from None
         stream = self._container.streams.best("video")
@@ -55,12 +49,25 @@ class Video:
         self.seconds = 0.0
         """How much has been read so far."""
 
+    def _open(self) -> av.container.InputContainer:
+        address = self.address
+        return av.open(
+            address.target,
+            format=address.format,
+            options=_LIVE_OPTIONS if address.live else _OPTIONS,
+            timeout=TIMEOUT_SECONDS if address.live else None,
+            metadata_errors="replace",
+        )
+
     def __enter__(self) -> Self:
         return self
 
     def __exit__(
         self, kind: type | None, error: BaseException | None, trace: TracebackType | None
     ) -> None:
+        self.close()
+
+    def close(self) -> None:
         self._container.close()
 
     def prepare_for_clips(self) -> None:

@@ -5,9 +5,8 @@ from time import monotonic
 from typing import Any, Literal
 
 from emberwatch.errors import InputError, internal_error
-from emberwatch.media.live import arrivals
+from emberwatch.media.live import arrivals, connect
 from emberwatch.media.tape import Tape
-from emberwatch.media.video import Video
 from emberwatch.pipeline.sentry import Sentry
 from emberwatch.watch.lookout import Connection, Lookout
 from emberwatch.watch.office import Office
@@ -82,7 +81,7 @@ class Camera:
         self.ended = True
 
     def _read(self) -> None:
-        with Video(self.address) as video:
+        with connect(self.address) as video:
             video.prepare_for_clips()
             tape = Tape(video.coding)
             connection = self.lookout.connect(tape, video.decoder)

@@ -12,7 +12,7 @@ import numpy as np
 
 from emberwatch.errors import InputError
 from emberwatch.media.decoder import Decoder, Packet
-from emberwatch.media.live import arrivals
+from emberwatch.media.live import arrivals, connect
 from emberwatch.media.video import Video
 from emberwatch.pipeline.health import Health
 from emberwatch.pipeline.looks import UNSEEN_SECONDS, Looks
@@ -101,7 +101,7 @@ def try_notifier(settings: NotifierSettings) -> Check:
 def try_camera(settings: CameraSettings, sentry: Sentry) -> Check:
     subject = f"camera {settings.name}"
     try:
-        with Video(settings.address()) as video:
+        with connect(settings.address()) as video:
             packets = _listen(video)
     except InputError as error:
         hints = [text for sign, text in _ADVICE.items() if sign in error.cause]

@@ -19,9 +19,10 @@ from emberwatch.watch.settings.times import DAYS, AppointmentField, Day, Hours, 
 
 DEFAULT_PORT = 8470
 _HOSTNAME = r"^[\w.-]+$"
+_PRINTABLE = r"^[^\x00-\x1f\x7f-\x9f]*$"
 
 Name = Annotated[
-    str, StringConstraints(strip_whitespace=True, min_length=1, max_length=80, pattern=r"^\P{Cc}*$")
+    str, StringConstraints(strip_whitespace=True, min_length=1, max_length=80, pattern=_PRINTABLE)
 ]
 Sensitivity = Literal["low", "normal", "high"]
 Share = Annotated[float, Field(ge=0, le=1)]
