@@ -117,14 +117,14 @@ def measure(scenario: Scenario, calm: Path, fire: Path) -> dict[str, float]:
         return figures | {"s to stop": time.monotonic() - stopping}
 
 
-def usual_way(clip: Path) -> float:
+def usual_way(clip: Path, one_core: bool) -> float:
     with (
         TemporaryDirectory() as folder,
         mediamtx(Path(folder)) as port,
         Publisher(clip, port),
     ):
         url = rtsp_url(port).replace("#", "%23").replace("@!", "%40!")
-        return json.loads(peer.start("peer_cameras.py", url, MEASURED_SECONDS).communicate()[0])
+        return json.loads(peer.start("peer_cameras.py", url, MEASURED_SECONDS, one_core).communicate()[0])
 
 
 def main(calm: Path, fire: Path, names: list[str]) -> None:
@@ -132,11 +132,12 @@ def main(calm: Path, fire: Path, names: list[str]) -> None:
         encoded([calm], scenario)
         if scenario.fire:
             encoded([calm, fire], scenario)
-    usual = usual_way(encoded([calm], SCENARIOS["1"]))
-    print(f"The usual way: {usual:.0f} CPU ms/s for one H.264 1080p camera", flush=True)
+    usual, pinned = (usual_way(encoded([calm], SCENARIOS["1"]), one) for one in (False, True))
+    print(f"The usual way: {usual:.0f} CPU ms/s a camera, or {pinned:.0f} held to one core", flush=True)
     for name in names:
         figures = measure(SCENARIOS[name], calm, fire)
         figures["times less"] = usual / figures["CPU ms/s a camera"]
+        figures["times less than on one core"] = pinned / figures["CPU ms/s a camera"]
         print(f"{name}: " + "; ".join(f"{v:.1f} {key}" for key, v in figures.items()), flush=True)
 
 

@@ -45,8 +45,9 @@ def test_a_frozen_picture_is_a_fault_even_under_a_ticking_clock(clock):
         lambda time: 5 * FLAT,
         lambda time: SCENE * (1 if time < 10 else 0.12),
         lambda time: SCENE * 0.85**time,
+        lambda time: SCENE * (20 <= time < 40),
     ],
-    ids=["dim", "pitch dark", "lights out", "dusk"],
+    ids=["dim", "pitch dark", "lights out", "dusk", "a passing light"],
 )
 def test_a_dark_still_night_is_no_fault(night, noise):
     assert set(ailments(night, noise).values()) == {None}

@@ -1,6 +1,8 @@
 """Whether a camera that sends pictures is really seeing: it may be frozen or covered."""
 
+import math
 from collections import deque
+from collections.abc import Collection
 from typing import Literal
 
 import cv2
@@ -16,17 +18,20 @@ _THUMBNAIL = (64, 36)
 _CAPTION_ROWS = 4
 _DARK = 40
 _SUDDEN_SECONDS = 5.0
+_NIGHT_SECONDS = 3 * 3600
 _CHANGED_SHARE = 0.01
 
 
 class Health:
-    def __init__(self) -> None:
+    def __init__(self, ignored: Collection[Ailment] = ()) -> None:
+        self._ignored = ignored
         self.ailment: Ailment | None = None
         self.blank = False
         """Whether the latest picture is as a covered camera's, however briefly so far."""
         self._last: Pixels | None = None
         self._details: deque[tuple[float, float]] = deque()
         self._changed = self._seeing = 0.0
+        self._pitch_dark = -math.inf
 
     def observe(self, time: float, grey: Pixels) -> None:
         brightness, detail = _measure(grey)
@@ -34,7 +39,12 @@ class Health:
             self._details.popleft()
         # Dusk takes the detail away slowly. A hand, a bag or a failed lamp takes it at once.
         sudden = any(earlier >= 3 for _, earlier in self._details)
+        # Where it is known to be pitch dark, it is only a light that came and went.
+        sudden = sudden and time - self._pitch_dark > _NIGHT_SECONDS
         self.blank = detail < 1 and (self.blank or sudden or brightness >= _DARK)
+        self.blank &= "covered" not in self._ignored
+        if detail < 1 and not self.blank:
+            self._pitch_dark = time
         self._details.append((time, detail))
 
         last, self._last = self._last, grey
@@ -44,6 +54,7 @@ class Health:
         # away. A clock in the corner goes on ticking over a frozen picture.
         if (
             last is None
+            or "frozen" in self._ignored
             or last.shape != grey.shape
             or brightness < _DARK
             or np.count_nonzero(grey != last) > _CHANGED_SHARE * grey.size

@@ -32,7 +32,7 @@ class Camera:
         self.settings = settings
         self.name = settings.name
         self.address = settings.address()
-        self.lookout = Lookout(self.name, sentry, office)
+        self.lookout = Lookout(settings, sentry, office)
         self.stop = Event()
         self.online = False
         self.ended = False
@@ -128,9 +128,8 @@ class Camera:
             if connection.tape.ended:
                 self._escalate()
                 return
-            health, ignored = self.lookout.health, self.settings.ignore_faults
-            if health.ailment and health.ailment not in ignored:
-                self._fault(health.ailment, _AILMENTS[health.ailment])
+            if ailment := self.lookout.health.ailment:
+                self._fault(ailment, _AILMENTS[ailment])
             elif not self._healthy:
                 self._healthy = True
                 self._escalated.clear()

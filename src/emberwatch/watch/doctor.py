@@ -107,7 +107,7 @@ def try_camera(settings: CameraSettings, sentry: Sentry) -> Check:
         hints = [text for sign, text in _ADVICE.items() if sign in error.cause]
         return Check(subject, "failed", ": ".join([str(error), *hints[:1]]))
     keyframes = [index for index, packet in enumerate(packets) if packet.keyframe]
-    health = Health()
+    health = Health(settings.ignore_faults)
     looks = Looks(Decoder(video.coding), sentry.detector, sentry.new_alarm(), health)
     warm = keyframes[1] if len(keyframes) > 2 else len(packets) // 3
     looks.take(packets[: warm + 1])

@@ -14,6 +14,7 @@ from emberwatch.watch.drill import Drill
 from emberwatch.watch.office import Office
 from emberwatch.watch.records.recorder import BEFORE_SECONDS
 from emberwatch.watch.reporter import Reporter
+from emberwatch.watch.settings.model import CameraSettings
 
 
 @dataclass
@@ -29,11 +30,11 @@ class Connection:
 class Lookout:
     """It outlasts connections, so that one fire stays one incident."""
 
-    def __init__(self, camera: str, sentry: Sentry, office: Office) -> None:
+    def __init__(self, camera: CameraSettings, sentry: Sentry, office: Office) -> None:
         self._sentry = sentry
         self.alarm = sentry.new_alarm()
-        self.health = Health()
-        self.reporter = Reporter(camera, self.alarm, office)
+        self.health = Health(camera.ignore_faults)
+        self.reporter = Reporter(camera.name, self.alarm, office)
         self.connection: Connection | None = None
         self.drill: Drill | None = None
         self.sight: Sight | None = None

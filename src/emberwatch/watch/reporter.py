@@ -1,6 +1,7 @@
 """One alarm's findings into stored incidents, with their pictures and clips."""
 
 import time
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -16,6 +17,7 @@ from emberwatch.watch.records.record import Record
 
 _PICTURE_SIDE = 1280
 _EVIDENCE_SECONDS = 20.0
+_FALSE_GROWTH, _FALSE_RISE = 1.5, 0.15
 
 
 class Reporter:
@@ -25,6 +27,7 @@ class Reporter:
         self._office = office
         self._drill = drill
         self.records: dict[Incident, Record] = {}
+        self._when_marked: WeakKeyDictionary[Record, tuple[float, set[str]]] = WeakKeyDictionary()
 
     def resume(self, record: Record) -> None:
         self.records[self._alarm.resume(record.peak)] = record
@@ -43,15 +46,27 @@ class Reporter:
     def follow(self, sight: Sight) -> None:
         """Keep the open incidents' records up to date."""
         desk = self._office.desk
-        for incident, record in self.records.items():
+        for incident, record in list(self.records.items()):
             burning = [t for t in incident.tracks if t.evidence and t.latest.label == record.label]
             extent = float(sum(area(track.place) for track in burning))
             record.size = sight.size
             if incident.tracks and record.evidence and record.evidence[-1][0] < _EVIDENCE_SECONDS:
                 record.evidence = _evidence(incident, record)
-            if desk.follow(record, incident.peak, extent):
+            if record.verdict == "false" and self._has_changed(incident, record, extent):
+                # While it stays open, it would take in a real fire that starts at the same spot.
+                self._alarm.open.remove(incident)
+                desk.clear(self.records.pop(incident), "something new is happening at that spot")
+            elif desk.follow(record, incident.peak, extent):
                 self._save_snapshot(record, sight.upright(), self.shown(sight.detections))
                 desk.escalate(record, "the fire has grown since it was acknowledged")
+
+    def _has_changed(self, incident: Incident, record: Record, extent: float) -> bool:
+        """Since it was marked as false. The next look then raises a new incident."""
+        confirmed = (t for t in incident.tracks if t.evidence >= self._alarm.rules.confirm)
+        labels = {record.label, *(track.latest.label for track in confirmed)}
+        score, known = self._when_marked.setdefault(record, (incident.peak.score, labels))
+        grown = extent > _FALSE_GROWTH * record.extent > 0
+        return grown or incident.peak.score > score + _FALSE_RISE or not labels <= known
 
     def shown(self, detections: Detections) -> Detections:
         """The boxes that are strong enough to show to people."""

@@ -22,8 +22,8 @@ from emberwatch.watch.turns import Turns
 
 _TICK_SECONDS = 0.5
 _SWEEP_SECONDS = 600.0
-_STOP_SECONDS = 1.0
-_LAST_WORDS_SECONDS = 2.0
+_STOP_SECONDS = 0.7
+_LAST_WORDS_SECONDS = 1.5
 _STUCK_SECONDS = 60.0
 
 

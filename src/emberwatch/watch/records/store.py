@@ -4,6 +4,7 @@ import json
 import sqlite3
 from pathlib import Path
 from threading import RLock
+from time import monotonic
 from typing import Any
 
 from filelock import FileLock, Timeout
@@ -13,6 +14,7 @@ from emberwatch.errors import InputError
 FILE_NAME = "emberwatch.db"
 DIGEST = "incidents INDEXED BY incidents_digest"
 _MIGRATIONS = sorted(Path(__file__).parent.glob("[0-9]*.sql"))
+_RETRY_SECONDS = 3.0
 _JSON_COLUMNS = {"box", "size", "told", "frame_boxes", "evidence", "body"}
 
 Row = dict[str, Any]
@@ -70,6 +72,7 @@ class Store:
         self._lock = RLock()
         self._staged: dict[tuple[str, Any], Row | None] = {}
         self._last_ids = {r["name"]: r["seq"] for r in self.query("SELECT * FROM sqlite_sequence")}
+        self._retry_at = 0.0
         self.failure: str | None = None
         """Why the latest commit failed."""
 
@@ -98,12 +101,14 @@ class Store:
 
     def commit(self) -> None:
         with self._lock:
+            if monotonic() < self._retry_at:
+                return
             try:
                 with self._db:
                     for (table, id), row in self._staged.items():
                         self._write(table, id, row)
             except sqlite3.Error as error:
-                self.failure = str(error)
+                self.failure, self._retry_at = str(error), monotonic() + _RETRY_SECONDS
             else:
                 self._staged.clear()
                 self.failure = None
@@ -118,6 +123,7 @@ class Store:
 
     def close(self) -> None:
         with self._lock:
+            self._retry_at = 0
             self.commit()
             self._db.close()
             self._claim.release()

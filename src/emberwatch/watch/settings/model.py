@@ -193,6 +193,7 @@ def _give_names(items: Sequence[Addable], suggestions: Iterable[str], kind: str)
         taken.add(name)
     for item, suggestion in zip(items, suggestions, strict=True):
         if not item.name:
-            numbered = (f"{suggestion}-{n}" if n > 1 else suggestion for n in count(1))
+            stem = suggestion.encode(errors="replace").decode()  # A file's name may not be text.
+            numbered = (f"{stem}-{n}" if n > 1 else stem for n in count(1))
             item.name = next(name for name in numbered if name and name not in taken)
             taken.add(item.name)

@@ -1,0 +1,68 @@
+import numpy as np
+import pytest
+from support import boxes
+
+from emberwatch.alarm.incidents import Alarm
+from emberwatch.alarm.tracks import Look
+from emberwatch.media.tape import Tape
+from emberwatch.pipeline.looks import Finding, Sight
+from emberwatch.watch.office import Office
+from emberwatch.watch.reporter import Reporter
+from emberwatch.watch.settings.model import Settings
+
+LAMP = ("fire", 0.4, (0.4, 0.4, 0.5, 0.5))
+PIXELS = np.zeros((36, 64, 3), np.uint8)
+
+
+class NoCoding:
+    template = None
+
+
+@pytest.fixture
+def scene(tmp_path):
+    """Gives the desk, and a function that shows boxes for four seconds and returns the events."""
+    office = Office(Settings(data_dir=tmp_path), lambda _: None, lambda _: False)
+    alarm, events = Alarm({"fire": 0.2, "smoke": 0.2}), []
+    reporter, times = Reporter("shed", alarm, office), iter(np.arange(0, 999, 0.2))
+    office.journal.listeners.append(lambda event: events.append(event["event"]))
+
+    def show(*rows):
+        events.clear()
+        for _, time in zip(range(20), times, strict=False):
+            sight = Sight(time, (64, 36), PIXELS, PIXELS[..., 0], boxes(*rows))
+            for event in alarm.observe(time, Look(sight.detections)):
+                reporter.report(Finding(event, sight, PIXELS), Tape(NoCoding))
+            reporter.follow(sight)
+        return list(events)
+
+    yield office.desk, show
+    office.close(0)
+
+
+@pytest.mark.parametrize(
+    "fire",
+    [
+        [("fire", 0.4, (0.38, 0.35, 0.52, 0.5))],
+        [("fire", 0.7, LAMP[2])],
+        [LAMP, ("smoke", 0.6, (0.4, 0.2, 0.5, 0.42))],
+    ],
+    ids=["larger", "surer", "smoking"],
+)
+def test_a_lamp_marked_as_false_does_not_hide_a_fire_at_its_spot(scene, fire):
+    desk, show = scene
+    assert show(LAMP) == ["alarm"]
+    desk.judge(desk.find(1), "false", "", "ann")
+    assert show(LAMP) == []
+    assert show(*fire) == ["close", "alarm"]
+    assert (desk.find(1).verdict, desk.find(2).acknowledged_by) == ("false", None)
+
+
+def test_an_acknowledged_fire_escalates_once_it_has_grown_well_past_that(scene):
+    desk, show = scene
+    show(LAMP)
+    desk.acknowledge(desk.find(1), "ann")
+    assert show(("fire", 0.5, (0.38, 0.35, 0.52, 0.5))) == []
+    assert show(("fire", 0.5, (0.32, 0.25, 0.58, 0.5))) == ["escalate"]
+    assert desk.find(1).acknowledged_by is None
+    evidence = desk.find(1).evidence
+    assert next(time for time, _, level in evidence if level >= 1) == 0
