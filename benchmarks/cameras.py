@@ -124,7 +124,9 @@ def usual_way(clip: Path, one_core: bool) -> float:
         Publisher(clip, port),
     ):
         url = rtsp_url(port).replace("#", "%23").replace("@!", "%40!")
-        return json.loads(peer.start("peer_cameras.py", url, MEASURED_SECONDS, one_core).communicate()[0])
+        return json.loads(
+            peer.start("peer_cameras.py", url, MEASURED_SECONDS, one_core).communicate()[0]
+        )
 
 
 def main(calm: Path, fire: Path, names: list[str]) -> None:
@@ -133,7 +135,10 @@ def main(calm: Path, fire: Path, names: list[str]) -> None:
         if scenario.fire:
             encoded([calm, fire], scenario)
     usual, pinned = (usual_way(encoded([calm], SCENARIOS["1"]), one) for one in (False, True))
-    print(f"The usual way: {usual:.0f} CPU ms/s a camera, or {pinned:.0f} held to one core", flush=True)
+    print(
+        f"The usual way: {usual:.0f} CPU ms/s a camera, or {pinned:.0f} held to one core",
+        flush=True,
+    )
     for name in names:
         figures = measure(SCENARIOS[name], calm, fire)
         figures["times less"] = usual / figures["CPU ms/s a camera"]

@@ -71,3 +71,50 @@ def test_a_missing_label_folder_is_not_taken_for_background(tmp_path):
     (shapes_dataset(tmp_path) / "train/labels").rename(tmp_path / "train/annotations")
     with pytest.raises(InputError, match="no label files"):
         load_split([tmp_path], "train", CLASSES)
+
+
+def rearranged(root, form):
+    """The same dataset in another of the forms that people bring. Returns its data.yaml."""
+    names = "names: [fire, smoke]\n"
+    if form == "roboflow":
+        (root / "val").rename(root / "valid")
+        return f"train: ../train/images\nval: ../valid/images\nnc: 2\n{names}"
+    if form == "images first":
+        for kind in ("images", "labels"):
+            (root / kind).mkdir()
+            (root / "val" / kind).rename(root / kind / "val")
+        return f"path: .\nval: images/val\n{names}"
+    if form == "list":
+        lines = "".join(f".\\val\\images\\{number}.png\r\n\r\n" for number in (0, 1, 2, 3, 3))
+        (root / "val.txt").write_text(lines, "utf-8-sig")
+        return f"val: val.txt\n{names}"
+    if form == "windows":
+        for label in list((root / "val/labels").iterdir()):
+            label.rename(label.with_suffix(".TXT"))
+        for kind in ("images", "labels"):
+            (root / "val" / kind).rename(root / "val" / kind.title())
+        return f"\ufeffpath: C:\\Users\\me\\set\r\nvalid: val\\Images\r\n{names}"
+    if form == "names":
+        return "val: val/images\nnames: {1: SMOKE, 0: Flame}\n"
+    return f"val: val/images\ndownload: open('{root}/ran', 'w')\n{names}"
+
+
+@pytest.mark.parametrize(
+    "form", ["roboflow", "images first", "list", "windows", "names", "download"]
+)
+def test_layouts_give_the_same_boxes_and_are_left_as_they_are(tmp_path, form):
+    clean = [list(s.truth) for s in load_split([shapes_dataset(tmp_path)], "val", CLASSES)]
+    (tmp_path / "data.yaml").write_text(rearranged(tmp_path, form), "utf-8")
+    before = {path: path.stat().st_mtime_ns for path in tmp_path.rglob("*")}
+    assert [list(s.truth) for s in load_split([tmp_path], "val", CLASSES)] == clean
+    assert {path: path.stat().st_mtime_ns for path in tmp_path.rglob("*")} == before
+
+
+def test_a_listed_picture_that_is_missing_and_text_that_is_not_utf8_are_named(tmp_path):
+    (shapes_dataset(tmp_path) / "data.yaml").write_text("val: val.txt\nnames: [fire, smoke]\n")
+    (tmp_path / "val.txt").write_text("val/images/0.png\nval/images/99.png\n")
+    with pytest.raises(InputError, match=r"val\.txt: line 2: .*99\.png was not found"):
+        load_split([tmp_path], "val", CLASSES)
+    (tmp_path / "val.txt").write_text("val/images/0.png", "utf-16")
+    with pytest.raises(InputError, match=r"val\.txt: this is not UTF-8"):
+        load_split([tmp_path], "val", CLASSES)

@@ -1,3 +1,5 @@
+from fractions import Fraction
+
 import numpy as np
 import pytest
 from PIL import Image
@@ -7,6 +9,7 @@ from emberwatch.errors import InputError
 from emberwatch.media.address import Address
 from emberwatch.media.pictures import read_picture
 from emberwatch.media.video import Video
+from emberwatch.media.video_writer import write_video
 
 NOISE = list(np.random.default_rng(0).integers(0, 255, (40, 48, 64, 3), np.uint8))
 
@@ -57,3 +60,12 @@ def test_phone_videos_are_turned_upright(shared_data):
         with Video(Address.file(shared_data / f"camera-files/rotation_{degrees}.mov")) as video:
             shapes[degrees] = next(video.frames()).pixels().shape[:2]
     assert shapes == {0: (320, 568), 90: (568, 320), 180: (320, 568), 270: (568, 320)}
+
+
+@pytest.mark.parametrize("name", ["a.mp4", "a.mkv"])
+def test_a_variable_frame_rate_keeps_its_times(tmp_path, name):
+    given = np.cumsum([0, 0.04, 0.5, 0.02, 3, 0.1, 0.1, 12, 0.04])
+    with write_video(tmp_path / name, Fraction(25)) as video:
+        for pixels, time in zip(NOISE, given, strict=False):
+            video.write(pixels, time)
+    assert times(tmp_path / name) == pytest.approx(given, abs=0.002)

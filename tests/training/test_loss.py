@@ -8,6 +8,7 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
+from emberwatch.nets.heads.distribution import Distribution
 from emberwatch.nets.heads.log_distance import LogDistance
 from emberwatch.nets.network import Prediction, anchor_grid
 from emberwatch.training.assigner import Candidates, assign
@@ -136,3 +137,9 @@ def test_the_faster_depthwise_gradients_are_pytorch_s(kernel, stride, shape):
     torch.testing.assert_close(
         *(torch.autograd.grad(layer(x).sin().sum(), [x, layer.weight]) for layer in (plain, fast))
     )
+
+
+def test_the_assigner_decodes_distributions_as_prediction_does():
+    head, sides = Distribution((8, 8, 8), 2), 5 * torch.randn(2, 9, 64)
+    with torch.no_grad():
+        torch.testing.assert_close(head.train().distances(sides), head.eval().distances(sides))

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import BadParameter, Option
 
-from emberwatch.cli.options import Backend, Confidence, Data, Json, Size
+from emberwatch.cli.options import Backend, Confidence, Json, Sensitivity, Size
 from emberwatch.cli.output import complain, emit, say
 from emberwatch.errors import InputError
 
@@ -17,7 +17,12 @@ if TYPE_CHECKING:
 
 
 def evaluate(
-    data: Data,
+    data: Annotated[
+        list[Path] | None, Option(help="A YOLO dataset's folder or data.yaml. Repeatable.")
+    ] = None,
+    clips: Annotated[
+        Path | None, Option(help="Score alarms instead, on a folder with fire/ and no-fire/.")
+    ] = None,
     model: Annotated[
         Path | None,
         Option(
@@ -34,10 +39,17 @@ def evaluate(
         int | None, Option(help="The category_id of the dataset's first class, in predictions.")
     ] = None,
     out: Annotated[Path, Option(help="The folder for the report.")] = Path("runs/evaluate"),
+    sensitivity: Sensitivity = "normal",
+    grey: Annotated[bool, Option("--grey", help="Turn clips grey, as under infrared.")] = False,
     backend: Backend = None,
     as_json: Json = False,
 ) -> None:
     """Score a model, a checkpoint or another detector's predictions against labels."""
+    if clips and not data:
+        _evaluate_clips(clips, model, size, sensitivity, grey, as_json)
+        return
+    if clips or not data or grey or sensitivity != "normal":
+        raise BadParameter("give --data, or give --clips, which takes --grey and --sensitivity")
     from emberwatch.datasets.yolo import YoloDataset, load_split, merged_classes
     from emberwatch.evaluation.boxes import USUAL_THRESHOLD, run_predictor, score
     from emberwatch.evaluation.coco import read_predictions
@@ -71,6 +83,26 @@ def evaluate(
     else:
         _print_scores(scores)
         say(f"Scores, PR curves and the worst mistakes are in {out}")
+
+
+def _evaluate_clips(
+    folder: Path, model: Path | None, size: int | None, level: str, grey: bool, as_json: bool
+) -> None:
+    from emberwatch.alarm.rules import SENSITIVITIES
+    from emberwatch.evaluation.clips import find_clips, score_trials, try_clip
+    from emberwatch.pipeline.sentry import Sentry
+
+    clips, sentry = find_clips(folder), Sentry(model, size)
+    for row in score_trials([try_clip(c, sentry, SENSITIVITIES[level], grey) for c in clips]):
+        if as_json:
+            emit(asdict(row))
+            continue
+        text = f"{row.rule}, {row.light}: caught {row.caught} of {row.fires}"
+        if row.caught:
+            text += f" in a median of {row.median_seconds_to_alarm:.1f} s"
+        if row.fire_frames_detected is not None:
+            text += f", with boxes in {row.fire_frames_detected:.0%} of fire frames"
+        say(f"{text}; false alarms: {row.false_alarms}, with {row.calm_clips} calm clips")
 
 
 def _load(model: Path | None, size: int | None, backend: str | None) -> "Predictor":

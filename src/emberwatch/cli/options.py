@@ -1,7 +1,7 @@
 """Options that several commands share."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 from typer import Argument, Option
 
@@ -23,6 +23,7 @@ Data = Annotated[
     list[Path], Option(help="A YOLO dataset's folder or data.yaml. Repeat it to merge several.")
 ]
 Json = Annotated[bool, Option("--json", help="Print JSON Lines.")]
+Sensitivity = Annotated[Literal["low", "normal", "high"], Option(help="The alarm's.")]
 Sources = Annotated[
     list[str] | None,
     Argument(help="One settings file; or stream URLs, webcams (0) and video files."),

@@ -5,7 +5,7 @@ from typing import Annotated
 from typer import Argument
 
 from emberwatch.cli.inputs import expand
-from emberwatch.cli.options import Json, Model, Size
+from emberwatch.cli.options import Json, Model, Sensitivity, Size
 from emberwatch.cli.output import Failures, emit, say
 
 
@@ -13,9 +13,11 @@ def replay(
     videos: Annotated[list[str], Argument(help="Videos, or folders of them.")],
     model: Model = None,
     size: Size = None,
+    sensitivity: Sensitivity = "normal",
     as_json: Json = False,
 ) -> None:
     """List the incidents that `watch` would have raised on recorded video."""
+    from emberwatch.alarm.rules import SENSITIVITIES
     from emberwatch.media.files import VIDEO_SUFFIXES
     from emberwatch.pipeline.replay import replay as replay_video
     from emberwatch.pipeline.sentry import Sentry
@@ -23,7 +25,7 @@ def replay(
     failures, sentry = Failures(), Sentry(model, size)
     for source, _ in expand(videos, VIDEO_SUFFIXES, failures):
         with failures.caught():
-            result = replay_video(source, sentry)
+            result = replay_video(source, sentry, SENSITIVITIES[sensitivity])
             if result.damage:
                 failures.add(result.damage)
                 if not result.incidents:

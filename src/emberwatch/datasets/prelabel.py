@@ -29,15 +29,15 @@ class Prelabeller:
         if unknown := set(dataset.names) - set(classes):
             raise InputError(dataset.file, f"the model cannot label {', '.join(sorted(unknown))}")
         self._names = dataset.names
-        folders = [folder for split in SPLITS for folder in dataset.folders(split)]
-        self.pictures = [p for folder in folders for p in media_files(folder, PICTURE_SUFFIXES)]
+        self.pictures = [p for split in SPLITS for group in dataset.pictures(split) for p in group]
         if root != path:
             self.pictures = [p for p in self.pictures if p.is_relative_to(path)]
 
     def label(self, picture: Path) -> bool:
         """Write a picture's labels, unless a person has. An empty file is a person's label too."""
         path = label_path(picture)
-        if path.exists() and not is_model_labelled(path):
+        theirs = path.exists() and not is_model_labelled(path)
+        if theirs or (not path.exists() and path.with_suffix(".TXT").exists()):
             return False
         pixels = read_picture(picture)
         found = self._predict(pixels).scaled(1 / pixels.shape[1], 1 / pixels.shape[0])

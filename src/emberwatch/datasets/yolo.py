@@ -45,17 +45,26 @@ class YoloDataset:
             raise InputError(file, "`names` must list the classes, numbered from 0")
         return cls(file, tuple(map(class_name, names)), settings)
 
-    def folders(self, split: str) -> list[Path]:
-        root = self.file.parent / str(self.settings.get("path") or "").replace("\\", "/")
-        given, folders = self.settings.get(split) or [], []
-        for entry in given if isinstance(given, list) else [given]:
-            entry = str(entry).replace("\\", "/")
+    def pictures(self, split: str) -> list[list[Path]]:
+        """Those of each folder or text list that the split names."""
+        root = self.file.parent / _slashes(self.settings.get("path") or "")
+        # A `path` from the machine that the dataset was made on says nothing about this one.
+        root = root if root.is_dir() else self.file.parent
+        given = self.settings.get(split) or (split == "val" and self.settings.get("valid")) or []
+        groups = []
+        for entry in map(_slashes, given if isinstance(given, list) else [given]):
             # Roboflow writes ../train/images for a folder that is beside data.yaml.
             beside = root / entry.removeprefix("../")
-            folders.append(beside if beside.is_dir() else root / entry)
-            if not folders[-1].is_dir():
-                raise InputError(self.file, f"the `{split}` folder {folders[-1]} was not found")
-        return folders
+            source = beside if beside.exists() else root / entry
+            if not source.exists():
+                raise InputError(self.file, f"the `{split}` folder {source} was not found")
+            found = (
+                media_files(source, PICTURE_SUFFIXES) if source.is_dir() else _listed(source, root)
+            )
+            if not found:
+                raise InputError(source, "no pictures in it")
+            groups.append(found)
+        return groups
 
     def samples(
         self, split: str, classes: tuple[str, ...], on_broken: OnBroken = None
@@ -63,8 +72,8 @@ class YoloDataset:
         """The pictures of a split, with the boxes of `classes` only."""
         labelled = frozenset(self.names) & frozenset(classes)
         samples = []
-        for folder in self.folders(split):
-            for picture, labels in _pairs(folder):
+        for group in self.pictures(split):
+            for picture, labels in _pairs(group):
                 rows = read_labels(labels, self.names, on_broken) if labels else []
                 truth = Detections.of([row for row in rows if row.label in classes], classes)
                 samples.append(
@@ -73,13 +82,28 @@ class YoloDataset:
         return samples
 
 
-def _pairs(folder: Path) -> list[tuple[Path, Path | None]]:
+def _slashes(path: object) -> str:
+    return str(path).strip().replace("\\", "/")
+
+
+def _listed(file: Path, root: Path) -> list[Path]:
+    """A picture on each line, relative to the list or to the dataset."""
+    pictures = []
+    for number, line in enumerate(read_text(file).splitlines(), start=1):
+        if name := _slashes(line):
+            found = [base / name for base in (file.parent, root) if (base / name).is_file()]
+            if not found:
+                raise InputError(file, f"line {number}: {name} was not found")
+            pictures.append(found[0])
+    return list(dict.fromkeys(pictures))
+
+
+def _pairs(pictures: list[Path]) -> list[tuple[Path, Path | None]]:
     """Each picture with its label file, if it has one."""
-    pictures = media_files(folder, PICTURE_SUFFIXES)
-    if not pictures:
-        raise InputError(folder, "no pictures in this folder")
     labels = [label_path(picture) for picture in pictures]
-    found = [label if label.is_file() else None for label in labels]
+    # Windows does not tell a.TXT from a.txt, so its users' files have either.
+    spellings = ((label, label.with_suffix(".TXT")) for label in labels)
+    found = [next(filter(Path.is_file, names), None) for names in spellings]
     if not any(found):
         raise InputError(
             labels[0].parent, "no label files found, so every picture would count as background"

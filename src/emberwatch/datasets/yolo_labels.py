@@ -10,21 +10,24 @@ from emberwatch.detections import Detection, Detections
 from emberwatch.errors import InputError
 
 _OVERHANG = 0.05
+_LABEL_FOLDERS = {"images": "labels", "Images": "Labels", "IMAGES": "LABELS"}
 _MARK = ".model-labelled"
 
 
 def read_text(path: Path) -> str:
     try:
         return path.read_text(encoding="utf-8-sig")
-    except (OSError, UnicodeError) as error:
+    except OSError as error:
         raise InputError(path, error) from None
+    except UnicodeError:
+        raise InputError(path, "this is not UTF-8 text; save it as that") from None
 
 
 def label_path(picture: Path) -> Path:
     """The same path with its last `images` folder changed to `labels`, or else beside it."""
     parts = list(picture.absolute().with_suffix(".txt").parts)
-    if "images" in parts:
-        parts[len(parts) - 1 - parts[::-1].index("images")] = "labels"
+    if places := [index for index, part in enumerate(parts) if part in _LABEL_FOLDERS]:
+        parts[places[-1]] = _LABEL_FOLDERS[parts[places[-1]]]
     return Path(*parts)
 
 

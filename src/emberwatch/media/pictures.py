@@ -1,6 +1,7 @@
 """Picture files as upright RGB pixels."""
 
 import io
+import warnings
 from importlib import import_module
 from importlib.util import find_spec
 from os import PathLike
@@ -15,10 +16,15 @@ from emberwatch.media.files import HEIF_SUFFIXES
 
 # Left to itself, Pillow would also hand a file's contents to Ghostscript.
 _FORMATS: tuple[str, ...] = ("JPEG", "PNG", "BMP", "PPM", "GIF", "WEBP", "TIFF", "AVIF")
+MAX_BYTES = 1000 * 10**6
+MAX_MEGAPIXELS = 178
+"""Pillow's own limit, which it checks before decoding. It warns from half of that."""
+warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning)
 
 
 def to_pixels(image: Image.Image) -> Pixels:
     image = ImageOps.exif_transpose(image)
+    image.info.pop("transparency", None)  # What lies under it is kept, as with an alpha channel.
     if image.mode.startswith("I"):
         # Pillow would clip 16-bit grey to white instead of scaling it.
         image = Image.fromarray((np.asarray(image) >> 8).astype(np.uint8))
@@ -40,6 +46,8 @@ def to_jpeg(pixels: Pixels, quality: int = 85) -> bytes:
 
 def read_picture(path: str | PathLike[str]) -> Pixels:
     require_file(path)
+    if Path(path).stat().st_size > MAX_BYTES:
+        raise InputError(path, f"a picture may have at most {MAX_BYTES // 10**6} MB")
     formats = _FORMATS
     if Path(path).suffix.lower() in HEIF_SUFFIXES:
         if not find_spec("pillow_heif"):
@@ -51,7 +59,9 @@ def read_picture(path: str | PathLike[str]) -> Pixels:
             return to_pixels(image)
     except UnidentifiedImageError:
         raise InputError(path, "truncated, or not a picture in a known format") from None
-    except (PermissionError, Image.DecompressionBombError) as error:
+    except Image.DecompressionBombError:
+        raise InputError(path, f"a picture may have at most {MAX_MEGAPIXELS} megapixels") from None
+    except PermissionError as error:
         raise InputError(path, error) from None
     except (OSError, SyntaxError, ValueError, EOFError) as error:
         raise InputError(path, f"truncated or damaged ({error})") from None

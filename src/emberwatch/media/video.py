@@ -16,7 +16,9 @@ from emberwatch.media.address import Address
 from emberwatch.media.decoder import Coding, Decoder, Frame, Packet
 
 _CLOCK = re.compile(r"(\d+):(\d+):(\d+\.?\d*)")
+_INDEXED = re.compile("mp4|matroska")
 TIMEOUT_SECONDS = 6.0
+MAX_MEGAPIXELS = 70
 _MAX_STEP_BACK_SECONDS = 1.0
 _MAX_LIVE_LEAP_SECONDS = 10.0
 _OPTIONS = {"rtsp_transport": "tcp", "allowed_media_types": "video"}
@@ -39,6 +41,9 @@ class Video:
         if not isinstance(stream, av.VideoStream) or not stream.codec_context:
             self._container.close()
             raise InputError(address.shown, "there is no video in it that can be decoded")
+        if stream.width * stream.height > MAX_MEGAPIXELS * 10**6:
+            self._container.close()
+            raise InputError(address.shown, f"video may have at most {MAX_MEGAPIXELS} megapixels")
         self._stream = stream
         stream.codec_context.thread_count = threads
         stream.codec_context.thread_type = "AUTO"
@@ -92,6 +97,10 @@ class Video:
         offset: int | None = None
         cut_short, avi = False, self._container.format.name == "avi"
         arrived, live = monotonic(), self.address.live
+        # A file with an index has one clock, however long its frames last.
+        indexed = not (live or self.address.loop) and bool(
+            _INDEXED.search(self._container.format.name)
+        )
         try:
             for packet in self._demux():
                 if not packet.size:
@@ -103,6 +112,7 @@ class Video:
                 if stamp is not None:
                     # Reordered frames step back by up to 16. Further is a clock that was reset.
                     earliest = self.seconds - _MAX_STEP_BACK_SECONDS - 16 * duration
+                    earliest = -math.inf if indexed else earliest
                     before, arrived = arrived, monotonic()
                     leap = arrived - before + _MAX_LIVE_LEAP_SECONDS if live else math.inf
                     latest = self.seconds + leap

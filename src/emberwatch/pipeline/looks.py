@@ -32,6 +32,9 @@ UNSEEN_SECONDS = 2.2
 _HURRIED_UNSEEN_SECONDS = 12.0
 _MAX_WAITING_PACKETS = 1000
 
+Retouch = Callable[[Pixels, float], None]
+"""Changes a picture in place, given its time, before the detector sees it."""
+
 
 class Sight(NamedTuple):
     """A frame as the detector saw it. `time` is the stream's; boxes are in fractions."""
@@ -63,10 +66,7 @@ class _Seen(NamedTuple):
 
 
 class Looks:
-    """One connection to one camera. `start` is where its stream begins on the alarm's clock.
-
-    `retouch` may draw on each picture, given its time, before the detector sees it.
-    """
+    """One connection to one camera. `start` is where its stream begins on the alarm's clock."""
 
     def __init__(
         self,
@@ -75,7 +75,7 @@ class Looks:
         alarm: Alarm,
         health: Health | None = None,
         start: float = 0,
-        retouch: Callable[[Pixels, float], None] | None = None,
+        retouch: Retouch | None = None,
     ) -> None:
         self._decoder = decoder
         self._detect = detect

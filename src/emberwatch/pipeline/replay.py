@@ -7,7 +7,7 @@ from emberwatch.alarm.incidents import Incident
 from emberwatch.errors import InputError
 from emberwatch.media.address import Address
 from emberwatch.media.video import Video
-from emberwatch.pipeline.looks import Finding, Looks
+from emberwatch.pipeline.looks import Finding, Looks, Retouch
 from emberwatch.pipeline.sentry import Sentry
 
 
@@ -20,15 +20,18 @@ class Replay:
     """Why the video could not be read to its end. A fire before that point still counts."""
 
 
-def replay(path: str | Path, sentry: Sentry) -> Replay:
+def replay(
+    path: str | Path, sentry: Sentry, sensitivity: float = 1, retouch: Retouch | None = None
+) -> Replay:
     alarm, damage = sentry.new_alarm(), None
+    alarm.tracker.sensitivity = sensitivity
     sizes: dict[Incident, tuple[int, ...]] = {}
 
     def note(findings: list[Finding]) -> None:
         sizes.update({found.event.incident: found.sight.size for found in findings})
 
     with Video(Address.file(path)) as video:
-        looks = Looks(video.decoder, sentry.detector, alarm)
+        looks = Looks(video.decoder, sentry.detector, alarm, retouch=retouch)
         try:
             try:
                 for packet in video.packets():

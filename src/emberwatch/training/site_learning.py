@@ -22,6 +22,7 @@ from emberwatch.training.recipe import named_recipe
 from emberwatch.training.team import Team
 
 MAX_MAP50_LOSS = 0.03
+_LEARNING_RATE = 3e-4
 _SITE_SHARE = 0.15
 _MAX_REPEATS = 50
 _MISSES_KEPT = 0.75
@@ -56,6 +57,7 @@ def learn(site: Path, fires: Sequence[Path], folder: Path, minutes: float, team:
     own, others = (len(load_split(data, "train", info.classes)) for data in ([site], fires))
     repeats = int(np.clip(_SITE_SHARE * others / own, 1, _MAX_REPEATS))
     recipe = named_recipe("fine-tune", minutes=minutes, size=info.size, validate_every=1000)
+    recipe = replace(recipe, learning_rate=_LEARNING_RATE)
     Run([*fires, *[site] * repeats], recipe, folder, team, SHIPPED_CHECKPOINT).train()
     candidate = folder / "candidate.onnx"
     learned = export(folder / LAST, fires, candidate)

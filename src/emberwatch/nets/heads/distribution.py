@@ -33,7 +33,12 @@ class Distribution(Head):
         return cells(self.label[level](x)), cells(self.box[level](x))
 
     def distances(self, sides: Tensor) -> Tensor:
-        return sides.float().unflatten(-1, (4, BINS)).softmax(-1) @ self.bins
+        logits = sides.float().unflatten(-1, (4, BINS))
+        if not self.training or torch.is_grad_enabled():
+            return logits.softmax(-1) @ self.bins
+        # The assigner decodes every candidate, and a softmax over so few bins is slow on a CPU.
+        sums = logits.clamp(-60, 60).exp_() @ torch.stack([self.bins, self.bins**0], dim=1)
+        return sums[..., 0] / sums[..., 1]
 
     def side_losses(self, sides: Tensor, targets: Tensor) -> dict[str, Tensor]:
         """Distribution focal loss: the two bins round a distance share it by nearness."""

@@ -1,0 +1,130 @@
+"""Scores for alarms: fires caught, false alarms and time to alarm, beside a plain rule."""
+
+import csv
+import io
+from collections import deque
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from statistics import median
+from typing import NamedTuple
+
+import cv2
+
+from emberwatch.datasets.yolo_labels import read_text
+from emberwatch.detections import Pixels
+from emberwatch.errors import InputError
+from emberwatch.media.address import Address
+from emberwatch.media.files import VIDEO_SUFFIXES, media_files
+from emberwatch.media.video import Video
+from emberwatch.pipeline.looks import LOOK_SECONDS
+from emberwatch.pipeline.replay import replay
+from emberwatch.pipeline.sentry import Sentry
+
+_PLAIN_HITS, _PLAIN_LOOKS = 4, 5
+
+
+class Clip(NamedTuple):
+    path: Path
+    burns: bool
+    onset: float = 0
+    light: str = ""
+
+
+class Trial(NamedTuple):
+    clip: Clip
+    alarms: dict[str, list[float]]
+    """When each rule alarmed."""
+    hits: list[bool]
+    """For each look from the onset on, whether the detector had any box."""
+
+
+@dataclass(frozen=True)
+class ClipScores:
+    rule: str
+    light: str
+    fires: int
+    caught: int
+    median_seconds_to_alarm: float | None
+    fire_frames_detected: float | None
+    calm_clips: int
+    false_alarms: int
+    missed: list[str]
+
+
+def find_clips(folder: Path) -> list[Clip]:
+    """From `fire/` and `no-fire/`. An optional `clips.csv` gives `onset_s` and `light` by `file`."""
+    table, rows = folder / "clips.csv", {}
+    if table.exists():
+        reader = csv.DictReader(io.StringIO(read_text(table)))
+        if "file" not in (reader.fieldnames or ()):
+            raise InputError(table, "it needs a `file` column, with commas between the columns")
+        rows = {folder / row["file"].replace("\\", "/"): row for row in reader}
+    clips = []
+    for kind in ("fire", "no-fire"):
+        for path in media_files(folder / kind, VIDEO_SUFFIXES):
+            row = rows.get(path, {})
+            try:
+                onset = float(row.get("onset_s") or 0)
+            except ValueError:
+                raise InputError(table, f"the onset_s of {path.name} is not a number") from None
+            clips.append(Clip(path, kind == "fire", onset, row.get("light") or ""))
+    if not clips:
+        raise InputError(folder, "it has no videos in fire/ or no-fire/")
+    return clips
+
+
+def _turn_grey(pixels: Pixels, _: float) -> None:
+    pixels[:] = cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY)[..., None]
+
+
+def try_clip(clip: Clip, sentry: Sentry, sensitivity: float = 1, grey: bool = False) -> Trial:
+    result = replay(clip.path, sentry, sensitivity, _turn_grey if grey else None)
+    if result.damage:
+        raise result.damage
+    thresholds, recent = sentry.detector.info.thresholds, deque[bool](maxlen=_PLAIN_LOOKS)
+    plain, hits, last_look, last_alarming = [], [], -1.0, -float("inf")
+    with Video(Address.file(clip.path)) as video:
+        for frame in video.frames():
+            if frame.time - last_look < LOOK_SECONDS:
+                continue
+            last_look, pixels = frame.time, frame.pixels()
+            if grey:
+                _turn_grey(pixels, frame.time)
+            found = sentry.detector(pixels)
+            recent.append(any(box.score * sensitivity >= thresholds[box.label] for box in found))
+            hits += [recent[-1]] * (frame.time >= clip.onset)
+            if sum(recent) >= _PLAIN_HITS:
+                plain += [frame.time] * (frame.time - last_alarming > sentry.rules.clear_seconds)
+                last_alarming = frame.time
+    alarms = [incident.alarm for incident in result.incidents]
+    return Trial(clip, {"Emberwatch": alarms, "4 of the last 5": plain}, hits)
+
+
+def score_trials(trials: Sequence[Trial]) -> list[ClipScores]:
+    """For each rule: all clips, and then each kind of light."""
+    lights = sorted({trial.clip.light for trial in trials} - {""})
+    groups = {"all": trials} | {k: [t for t in trials if t.clip.light == k] for k in lights}
+    return [_score(rule, *group) for rule in trials[0].alarms for group in groups.items()]
+
+
+def _score(rule: str, light: str, trials: Sequence[Trial]) -> ClipScores:
+    fires, delays, missed, false_alarms = [t for t in trials if t.clip.burns], [], [], 0
+    for clip, alarms, _ in trials:
+        # An alarm from before a fire could be seen is a false one, and catches nothing.
+        in_time = [time - clip.onset for time in alarms[rule] if clip.burns and time >= clip.onset]
+        false_alarms += len(alarms[rule]) - len(in_time)
+        delays += in_time[:1]
+        missed += [clip.path.name] * (clip.burns and not in_time)
+    hits = [hit for trial in fires for hit in trial.hits]
+    return ClipScores(
+        rule,
+        light,
+        fires=len(fires),
+        caught=len(delays),
+        median_seconds_to_alarm=round(median(delays), 2) if delays else None,
+        fire_frames_detected=round(sum(hits) / len(hits), 3) if hits else None,
+        calm_clips=len(trials) - len(fires),
+        false_alarms=false_alarms,
+        missed=missed,
+    )
