@@ -53,7 +53,7 @@ class ClipScores:
 
 
 def find_clips(folder: Path) -> list[Clip]:
-    """From `fire/` and `no-fire/`. An optional `clips.csv` gives `onset_s` and `light` by `file`."""
+    """From `fire/` and `no-fire/`. A `clips.csv` may give `onset_s` and `light` by `file`."""
     table, rows = folder / "clips.csv", {}
     if table.exists():
         reader = csv.DictReader(io.StringIO(read_text(table)))
