@@ -48,14 +48,14 @@ def test_from_the_demos_alarm_to_a_dataset(page, tmp_path):
         expect(page.locator("video")).not_to_have_js_property("currentTime", 0)
         expect(page.locator(".plot circle").first).to_be_visible()
         demo.wait("clear")
+        # The demo's fire comes round again, and must not take over the page meanwhile.
+        demo.api.post("/api/cameras/woodpile/snooze", json={"minutes": 5})
         press(page, "Acknowledge")
         expect(page.locator(".heading")).to_contain_text("Acknowledged by local")
         page.get_by_label("Note").fill("<img src=x>")
         press(page, "False alarm")
         expect(page.get_by_text("Marked false by local")).to_be_visible()
 
-        # The demo's fire comes round again, and the zone must be there first.
-        demo.api.post("/api/cameras/woodpile/snooze", json={"minutes": 5})
         page.goto(f"{demo.url}/#/cameras/woodpile")
         press(page, "Draw a zone")
         area = page.locator(".overlay").bounding_box()

@@ -47,7 +47,8 @@ def test_a_drill_runs_once_at_its_time(tmp_path, calm_video, clock):
     with serving(tmp_path, cameras=[{"url": str(calm_video), "drill": "Monday 10:00"}]) as events:
         until(lambda: len(events) >= 3)
         time.sleep(5)
-    assert [(e["event"], e.get("drill")) for e in events[1:]] == [("alarm", True), ("clear", True)]
+    story = [(e["event"], e.get("drill")) for e in events if e["event"] != "online"]
+    assert story == [("alarm", True), ("clear", True)]
 
 
 def test_under_overload_turns_are_fair_hurried_and_reported(monkeypatch):
