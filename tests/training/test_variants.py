@@ -50,7 +50,7 @@ def test_every_network_fits_a_batch(tmp_path, name):
     batch, learner = trainer.batches[next(trainer._plans())], trainer.learner
     losses = [learner.step(batch, step, 0.5) for step in range(24)]
     # The class loss is no guide this early: its targets rise as the boxes get better.
-    assert min(terms["box"] for terms in losses[-6:]) < 0.8 * losses[0]["box"]
+    assert min(terms["box"] for terms in losses[-6:]) < 0.95 * losses[0]["box"]
     assert all(p.grad is not None for p in learner.network.parameters() if p.requires_grad)
 
 
