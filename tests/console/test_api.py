@@ -143,3 +143,16 @@ def test_schemathesis_finds_no_server_error(serve, calm_video, hook):
             assert case.call(base_url=str(client.base_url)).status_code < 500
 
         check()
+
+
+def test_a_growing_clip_stays_the_same_file_for_a_player_that_has_started(
+    serve, calm_video, fire_video
+):
+    service, client = serve()
+    clip, url = service.office.files.path(store(service).token, "clip.mkv"), "/api/incidents/1/clip"
+    clip.parent.mkdir(exist_ok=True)
+    clip.write_bytes(calm_video.read_bytes())
+    first = client.get(url).content
+    clip.write_bytes(fire_video.read_bytes())
+    assert client.get(url, headers={"Range": "bytes=100-"}).content == first[100:]
+    assert client.get(url, headers={"Range": "bytes=0-"}).content != first

@@ -1,4 +1,5 @@
 from fractions import Fraction
+from threading import Event
 
 import numpy as np
 import pytest
@@ -7,6 +8,7 @@ from support import encode
 
 from emberwatch.errors import InputError
 from emberwatch.media.address import Address
+from emberwatch.media.live import arrivals
 from emberwatch.media.pictures import read_picture
 from emberwatch.media.video import Video
 from emberwatch.media.video_writer import write_video
@@ -69,3 +71,12 @@ def test_a_variable_frame_rate_keeps_its_times(tmp_path, name):
         for pixels, time in zip(NOISE, given, strict=False):
             video.write(pixels, time)
     assert times(tmp_path / name) == pytest.approx(given, abs=0.002)
+
+
+def test_a_device_s_raw_pictures_are_thinned_and_outlive_it(tmp_path):
+    """A file of raw pictures, which all arrive at once, stands in for a webcam."""
+    path = encode(tmp_path / "a.y4m", [np.full_like(NOISE[0], 90)] * 40, codec="rawvideo")
+    with Video(Address("device", "device", True, str(path), "yuv4mpegpipe")) as video:
+        packets = list(filter(None, arrivals(video, Event())))
+    assert len(packets) < 10
+    assert video.decoder.decode_alone(packets[0]).pixels().mean() == pytest.approx(90, abs=3)

@@ -64,7 +64,9 @@ def write_playable(clip: Path, target: Path) -> None:
             packets = [p for p in source.demux(stream) if p.size and p.pts is not None]
             times = sorted(p.pts or 0 for p in packets)
             delay = max(time - (p.pts or 0) for time, p in zip(times, packets, strict=True))
-            with av.open(Address.file(target).target, "w", "mp4") as output:
+            with av.open(
+                Address.file(target).target, "w", "mp4", {"movflags": "faststart"}
+            ) as output:
                 copy, dts = output.add_stream_from_template(stream), times[0] - delay - 1
                 for packet, time in zip(packets, times, strict=True):
                     dts = max(dts + 1, time - delay)

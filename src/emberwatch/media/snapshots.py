@@ -1,7 +1,7 @@
 """Cameras that answer each HTTP request with one picture."""
 
 import io
-from collections.abc import Iterator
+from collections.abc import Generator
 from time import sleep
 from typing import Any
 
@@ -37,7 +37,7 @@ class Snapshots(Video):
     def _open(self) -> av.container.InputContainer:
         return av.open(io.BytesIO(self._fetch()), "r")
 
-    def _demux(self) -> "Iterator[av.Packet[Any]]":
+    def _demux(self) -> "Generator[av.Packet[Any], None, None]":
         while True:
             packet: av.Packet[Any] = av.Packet(self._fetch())
             yield packet

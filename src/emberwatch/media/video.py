@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from contextlib import suppress
 from fractions import Fraction
 from time import monotonic
@@ -24,6 +24,12 @@ _MAX_LIVE_LEAP_SECONDS = 10.0
 _OPTIONS = {"rtsp_transport": "tcp", "allowed_media_types": "video"}
 # Working out a live stream's frame rate would hold up its first look by a second or more.
 _LIVE_OPTIONS = _OPTIONS | {"fpsprobesize": "0", "threads": "1"}
+
+
+def _own_copy(packet: "av.Packet[Any]") -> "av.Packet[Any]":
+    copy: av.Packet[Any] = av.Packet(bytes(packet))
+    copy.pts, copy.is_keyframe = packet.pts, packet.is_keyframe
+    return copy
 
 
 class Video:
@@ -51,6 +57,7 @@ class Video:
         self.decoder = Decoder(self.coding, None if address.live else stream.codec_context)
         self._tick = float(stream.time_base or 1)
         self.rate: Fraction = stream.guessed_rate or stream.average_rate or Fraction(25)
+        self._demuxed = self._demux()
         self.seconds = 0.0
         """How much has been read so far."""
 
@@ -73,6 +80,7 @@ class Video:
         self.close()
 
     def close(self) -> None:
+        self._demuxed.close()
         self._container.close()
 
     def prepare_for_clips(self) -> None:
@@ -86,8 +94,10 @@ class Video:
             return InputError(self.address.shown, "no video is arriving")
         return InputError(self.address.shown, if_invalid if unreadable else error)
 
-    def _demux(self) -> "Iterator[av.Packet[Any]]":
-        yield from self._container.demux(self._stream)
+    def _demux(self) -> "Generator[av.Packet[Any], None, None]":
+        packets = self._container.demux(self._stream)
+        # A webcam's packets are the driver's own memory, which is gone once it has been closed.
+        yield from map(_own_copy, packets) if self.address.format else packets
         while self.address.loop:
             self._container.seek(0)
             yield from self._container.demux(self._stream)
@@ -102,7 +112,7 @@ class Video:
             _INDEXED.search(self._container.format.name)
         )
         try:
-            for packet in self._demux():
+            for packet in self._demuxed:
                 if not packet.size:
                     continue
                 duration = (packet.duration or 0) * self._tick or float(1 / self.rate)

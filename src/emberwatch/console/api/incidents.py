@@ -7,7 +7,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Annotated, Any
 
-from fastapi import APIRouter, HTTPException, Query, Response
+from fastapi import APIRouter, HTTPException, Query, Request, Response
 from fastapi.responses import FileResponse, StreamingResponse
 from pydantic import Field
 from starlette.background import BackgroundTask
@@ -84,12 +84,16 @@ def snapshot(record: TheRecord, service: TheService) -> Response:
 
 
 @router.get("/incidents/{incident}/clip", **gives("video/mp4"))
-def clip(record: TheRecord, service: TheService, original: bool = False) -> Response:
+def clip(
+    request: Request, record: TheRecord, service: TheService, original: bool = False
+) -> Response:
     """H.264 in MP4, or with `original` the camera's own packets in Matroska."""
     office, path = service.office, service.office.files.path(record.token, "clip.mkv")
     if original and path.exists():
         return FileResponse(path, filename=path.name)
-    if original or not (playable := office.files.playable(record.token)):
+    # A player that comes back for the middle of a growing clip must get the same file.
+    fresh = request.headers.get("range", "bytes=0-").startswith("bytes=0-")
+    if original or not (playable := office.files.playable(record.token, fresh)):
         raise HTTPException(404, "it has no clip")
     with office.journal.change():
         if (current := office.desk.find(record.id)) and current.bytes is not None:

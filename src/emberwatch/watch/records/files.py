@@ -56,13 +56,13 @@ class Files:
             return self._unsaved.get(path) or path.read_bytes()
         return None
 
-    def playable(self, token: str) -> Path | None:
-        """The clip as browsers take it. It is made when first asked for, and again if it grew."""
+    def playable(self, token: str, fresh: bool) -> Path | None:
+        """The clip as browsers take it. If `fresh`, it is made again if the clip has grown."""
         clip, copy = self.path(token, "clip.mkv"), self.path(token, "clip.mp4")
         partial = self._folder / "converting.mp4"
         with self._converting:
             try:
-                if not copy.exists() or copy.stat().st_mtime <= clip.stat().st_mtime:
+                if not copy.exists() or (fresh and copy.stat().st_mtime <= clip.stat().st_mtime):
                     write_playable(clip, partial)
                     partial.replace(copy)
             except (OSError, ValueError, av.FFmpegError, InputError):
