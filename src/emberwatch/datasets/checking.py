@@ -11,11 +11,11 @@ import numpy as np
 from emberwatch.datasets import yolo
 from emberwatch.datasets.samples import Sample, classes_of
 from emberwatch.datasets.twins import Fingerprint, fingerprint, twin_groups
-from emberwatch.detect.resize import shrink
 from emberwatch.detections import area
 from emberwatch.errors import InputError
 from emberwatch.media.drawing import draw
 from emberwatch.media.pictures import read_picture
+from emberwatch.media.scaling import shrink
 from emberwatch.media.sheets import save_sheet
 
 _SIZE_LIMITS = {"small": 32**2, "medium": 96**2, "large": np.inf}

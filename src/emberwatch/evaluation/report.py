@@ -5,11 +5,11 @@ from pathlib import Path
 
 from matplotlib.figure import Figure
 
-from emberwatch.detect.resize import shrink
 from emberwatch.detections import Detections
 from emberwatch.evaluation.boxes import Curve, Outcome, Scores
 from emberwatch.media.drawing import draw
 from emberwatch.media.pictures import read_picture
+from emberwatch.media.scaling import shrink
 from emberwatch.media.sheets import save_sheet
 
 _SHEET_TILES, _TILE_PIXELS = 20, 320

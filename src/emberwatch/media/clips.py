@@ -10,7 +10,7 @@ import av
 from emberwatch.errors import InputError
 from emberwatch.media.address import Address
 from emberwatch.media.decoder import Coding, Packet
-from emberwatch.media.pictures import at_most
+from emberwatch.media.scaling import shrink
 from emberwatch.media.video import Video
 from emberwatch.media.video_writer import write_video
 
@@ -79,4 +79,4 @@ def write_playable(clip: Path, target: Path) -> None:
         suppress(InputError),  # A clip that was cut short is still worth seeing.
     ):
         for frame in video.frames():
-            writer.write(at_most(frame.pixels(), 1280), frame.time)
+            writer.write(shrink(frame.pixels(), 1280), frame.time)

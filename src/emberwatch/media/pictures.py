@@ -31,13 +31,6 @@ def to_pixels(image: Image.Image) -> Pixels:
     return np.asarray(image if image.mode == "RGB" else image.convert("RGB"))
 
 
-def at_most(pixels: Pixels, longest_side: int) -> Pixels:
-    """For people to look at. What a network sees is resized by `detect.resize`."""
-    image = Image.fromarray(pixels)
-    image.thumbnail((longest_side, longest_side), Image.Resampling.BILINEAR, reducing_gap=1)
-    return np.asarray(image)
-
-
 def to_jpeg(pixels: Pixels, quality: int = 85) -> bytes:
     buffer = io.BytesIO()
     Image.fromarray(pixels).save(buffer, "JPEG", quality=quality)

@@ -17,9 +17,10 @@ import cv2
 from emberwatch.alarm.incidents import Alarm, Event
 from emberwatch.alarm.tracks import Look
 from emberwatch.detect.predictor import Predictor
-from emberwatch.detect.resize import fit, resize
+from emberwatch.detect.resize import fit
 from emberwatch.detections import Detections, Pixels
 from emberwatch.media.decoder import Decoder, Frame, Packet
+from emberwatch.media.scaling import resize
 from emberwatch.pipeline.health import Health
 from emberwatch.pipeline.motion import Motion
 

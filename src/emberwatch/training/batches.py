@@ -19,10 +19,10 @@ from torch import Tensor
 from torch.utils.data import DataLoader, Dataset
 
 from emberwatch.datasets.samples import Sample
-from emberwatch.detect.resize import shrink
 from emberwatch.detections import Floats, Pixels
 from emberwatch.errors import EmberwatchError
 from emberwatch.media.pictures import read_picture
+from emberwatch.media.scaling import shrink
 from emberwatch.training.augment import MASK_CELL, Augmenter, Canvas, Source
 from emberwatch.training.recipe import Recipe
 from emberwatch.training.team import Team

@@ -8,7 +8,8 @@ import numpy as np
 from emberwatch.alarm.incidents import Alarm, Incident
 from emberwatch.detections import Detections, Pixels, area
 from emberwatch.media.drawing import draw
-from emberwatch.media.pictures import at_most, to_jpeg
+from emberwatch.media.pictures import to_jpeg
+from emberwatch.media.scaling import shrink
 from emberwatch.media.tape import Tape
 from emberwatch.pipeline.looks import Finding, Sight
 from emberwatch.watch.office import Office
@@ -100,7 +101,7 @@ class Reporter:
         )
         try:
             record.evidence = _evidence(incident, record)
-            picture = at_most(finding.pixels, _PICTURE_SIDE)
+            picture = shrink(finding.pixels, _PICTURE_SIDE)
             self._save_snapshot(record, picture, boxes)
             office.files.save(record.token, "frame.jpg", to_jpeg(picture, quality=92))
             clip, alarm = office.files.path(record.token, "clip.mkv"), finding.sight.time
@@ -109,7 +110,7 @@ class Reporter:
             office.desk.raise_alarm(record)
 
     def _save_snapshot(self, record: Record, pixels: Pixels, boxes: Detections) -> None:
-        picture = at_most(pixels, _PICTURE_SIDE)
+        picture = shrink(pixels, _PICTURE_SIDE)
         drawn = draw(picture, boxes.scaled(*picture.shape[1::-1]))
         self._office.files.save(record.token, "snapshot.jpg", to_jpeg(drawn))
 

@@ -10,7 +10,8 @@ from emberwatch.datasets.samples import Sample, Splits
 from emberwatch.detections import Detection, Detections
 from emberwatch.errors import InputError
 from emberwatch.media.address import Address
-from emberwatch.media.pictures import at_most, to_jpeg
+from emberwatch.media.pictures import to_jpeg
+from emberwatch.media.scaling import shrink
 from emberwatch.media.video import Video
 from emberwatch.watch.office import Office
 from emberwatch.watch.records.record import Record
@@ -58,4 +59,4 @@ def _frames(office: Office, record: Record) -> Iterator[bytes]:
             due = packet.keyframe and packet.time - last >= 2
             if due and (picture := video.decoder.decode_alone(packet)):
                 last, left = packet.time, left - 1
-                yield to_jpeg(at_most(picture.pixels(), 1280), quality=92)
+                yield to_jpeg(shrink(picture.pixels(), 1280), quality=92)

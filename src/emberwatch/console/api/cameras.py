@@ -8,9 +8,9 @@ from pydantic import BaseModel, Field
 
 from emberwatch.console.api.context import ThePost, TheService, User, gives
 from emberwatch.console.api.views import Camera
-from emberwatch.detect.resize import shrink
 from emberwatch.media.drawing import draw
 from emberwatch.media.pictures import to_jpeg
+from emberwatch.media.scaling import shrink
 from emberwatch.watch.controls import MAX_SNOOZE_MINUTES
 from emberwatch.watch.settings.model import Sensitivity, Strict, Zone
 
