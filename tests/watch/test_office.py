@@ -158,13 +158,14 @@ def test_a_change_holds_until_the_file_changes_that_key(start):
     assert controls().settings.sensitivity == "low"
 
 
-def test_a_blip_wakes_nobody_and_a_told_fault_is_ended_across_a_restart(start):
+def test_a_blip_wakes_nobody_and_a_told_fault_is_ended_across_a_restart(start, clock):
     office = start()
     office.faults.report("shed", "offline", "gone")
     office.faults.resolve("shed")
     assert told(office) == []
     office.faults.report("shed", "offline", "gone")
-    office.faults.tick(last=True)
+    clock.elapsed = 6
+    office.tick()
     office = start()
     office.faults.resolve("shed")
     assert (told(office), told(office, "second")) == (["fault", "recovered"], [])

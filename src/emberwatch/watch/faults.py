@@ -1,7 +1,7 @@
 """What is wrong with a camera or with the service, from when it starts until it is over."""
 
+import time
 from dataclasses import dataclass
-from time import monotonic
 
 from emberwatch.watch.journal import Journal
 from emberwatch.watch.notify.wording import Event
@@ -38,7 +38,7 @@ class Faults:
             if known and known.event["fault"] == kind:
                 return False
             event = self._journal.log("fault", camera, fault=kind, cause=cause)
-            self.current[key] = Fault(event, known.since if known else monotonic())
+            self.current[key] = Fault(event, known.since if known else time.monotonic())
             return True
 
     def resolve(self, camera: str | None, kind: str = "") -> None:
@@ -66,11 +66,11 @@ class Faults:
         elif _key(None, kind) in self.current:
             self.resolve(None, kind)
 
-    def tick(self, last: bool = False) -> None:
+    def tick(self) -> None:
         journal = self._journal
         with journal.change():
             for key, fault in self.current.items():
-                if not fault.told and (last or monotonic() - fault.since >= _GRACE_SECONDS):
+                if not fault.told and time.monotonic() - fault.since >= _GRACE_SECONDS:
                     fault.told = True
                     journal.store.put("states", {"id": key, "body": fault.event})
                     journal.outbox.post(journal.outbox.due(), fault.event)
