@@ -23,10 +23,10 @@ def explain(
 ) -> None:
     """Draw Grad-CAM heat maps of what made a model answer as it did."""
     from emberwatch.detect.model_file import SHIPPED_CHECKPOINT
-    from emberwatch.detect.resize import shrink
     from emberwatch.media.drawing import draw, tint
     from emberwatch.media.files import unused_path
     from emberwatch.media.pictures import read_picture
+    from emberwatch.media.scaling import shrink
     from emberwatch.media.sheets import save_sheet
     from emberwatch.training.checkpoint import Checkpoint
     from emberwatch.training.gradcam import grad_cam
