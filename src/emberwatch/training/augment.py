@@ -4,13 +4,15 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from random import Random
-from typing import NamedTuple, cast
+from typing import NamedTuple
 
 import cv2
 import numpy as np
 from numpy.typing import NDArray
 
 from emberwatch.detections import Floats, Pixels, area
+from emberwatch.media.scaling import resize
+from emberwatch.training import optics
 from emberwatch.training.recipe import Augmentation
 
 MASK_CELL = 8
@@ -49,12 +51,12 @@ class Augmenter:
         """Fill `canvas` from one source, or from four as a mosaic."""
         size = len(canvas.pixels)
         if len(sources) == 1:
-            tiles, zoom = [(0, 0, size, size)], (0.75, 1.35)
+            tiles, zoom = [(0, 0, size, size)], self.settings.zoom_range
         else:
             cells = size // MASK_CELL
             x, y = (round(self.random.uniform(0.3, 0.7) * cells) * MASK_CELL for _ in "xy")
             tiles = [(0, 0, x, y), (x, 0, size, y), (0, y, x, size), (x, y, size, size)]
-            zoom = (0.85, 1.6)
+            zoom = self.settings.mosaic_zoom_range
         rows = []
         for source, (left, top, right, bottom) in zip(sources, tiles, strict=True):
             extent = math.sqrt((right - left) * (bottom - top)) * self._log_uniform(*zoom)
@@ -66,7 +68,6 @@ class Augmenter:
             canvas.labelled[
                 top // MASK_CELL : bottom // MASK_CELL, left // MASK_CELL : right // MASK_CELL
             ] = source.labelled
-        self._degrade(canvas.pixels)
         return np.concatenate(rows)
 
     def mix_in(self, sources: Sequence[Source], canvas: Canvas) -> Floats:
@@ -114,11 +115,15 @@ class Augmenter:
         """Draw `source` into `tile`, about `extent` pixels across."""
         room = tile.shape[1], tile.shape[0]
         matrix, shift = self._layout(source, room, extent)
-        per_pixel = matrix / source.pixels.shape[1::-1]
+        pixels = source.pixels
+        if extent < 0.55 * math.sqrt(pixels.shape[0] * pixels.shape[1]):
+            # A warp skips pixels where detection's resize averages them.
+            pixels = resize(pixels, *(max(1, side // 2) for side in pixels.shape[1::-1]))
+        per_pixel = matrix / pixels.shape[1::-1]
         # OpenCV maps pixel centres, and boxes are measured from pixel edges.
         warp = np.column_stack([per_pixel, shift + (per_pixel.sum(1) - 1) / 2])
         fill = (self.random.randrange(160),) * 3
-        warped = cv2.warpAffine(source.pixels, warp, room, borderValue=fill)
+        warped = cv2.warpAffine(pixels, warp, room, borderValue=fill)
         tile[:] = cv2.transform(warped, self._colour_matrix())
 
         corners = source.boxes[:, _CORNERS] @ matrix.T + shift
@@ -141,11 +146,10 @@ class Augmenter:
         mixing = (saturation * hue + (1 - saturation) * _LUMA) * balance
         return np.hstack([mixing * self._log_uniform(0.7, 1.25), np.full((3, 1), uniform(-20, 15))])
 
-    def _degrade(self, pixels: Pixels) -> None:
-        """Soften or compress the picture, as cheap cameras do."""
-        if self.happens(self.settings.blur_and_jpeg):
-            cv2.GaussianBlur(pixels, (5, 5), self.random.uniform(0.5, 1.3), dst=pixels)
-        if self.happens(self.settings.blur_and_jpeg):
-            quality = [cv2.IMWRITE_JPEG_QUALITY, self.random.randint(25, 70)]
-            jpeg = cv2.imencode(".jpg", pixels, quality)[1]
-            pixels[:] = cast(Pixels, cv2.imdecode(jpeg, cv2.IMREAD_COLOR))
+    def degrade(self, pixels: Pixels) -> None:
+        """Make a finished picture look like a camera's."""
+        chances = dict.fromkeys(optics.CONDITIONS, self.settings.conditions)
+        chances |= dict.fromkeys((optics.blur, optics.compress), self.settings.blur_and_jpeg)
+        for effect, chance in chances.items():
+            if self.happens(chance):
+                effect(pixels, self.random)

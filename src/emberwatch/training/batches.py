@@ -24,6 +24,7 @@ from emberwatch.errors import EmberwatchError
 from emberwatch.media.pictures import read_picture
 from emberwatch.media.scaling import shrink
 from emberwatch.training.augment import MASK_CELL, Augmenter, Canvas, Source
+from emberwatch.training.pasting import look_alike, paste
 from emberwatch.training.recipe import Recipe
 from emberwatch.training.team import Team
 
@@ -64,6 +65,12 @@ def _crowding(samples: Sequence[Sample], pattern: str | None) -> Floats:
     return np.sqrt([sizes[scene] for scene in scenes])
 
 
+def _is_whole_flame(box: Floats) -> bool:
+    """Large enough to have a shape, not cut by the picture's edge, and not a line of fires."""
+    width, height = box[2:] - box[:2]
+    return bool(box.min() > 0.01 and box.max() < 0.99 and height > max(0.06, width / 1.5))
+
+
 class Batches(Dataset[Batch]):
     """A process's share of each batch. Together, a team sees what one process would."""
 
@@ -83,6 +90,13 @@ class Batches(Dataset[Batch]):
         self._filler_weights = np.cumsum(
             weights / _crowding(samples, recipe.scene_pattern)
         ).tolist()
+        self._flames = [
+            (index, box)
+            for index, sample in enumerate(samples)
+            for box, class_id in zip(sample.truth.boxes, sample.truth.class_ids, strict=True)
+            if self.classes[class_id] == "fire" and _is_whole_flame(box)
+        ]
+        self._fireless = [i for i, s in enumerate(samples) if "fire" in s.labelled and not s.truth]
 
     def preload(self) -> Iterator[None]:
         """Read every picture, so that a bad one fails now, and keep what half the memory holds."""
@@ -126,6 +140,19 @@ class Batches(Dataset[Batch]):
         if augmenter.happens(settings.mixup * plan.mixing):
             others = [self._source(pick) for pick in self._fillers(len(picks), random)]
             rows = np.concatenate([rows, augmenter.mix_in(others, canvas)])
+        if self._flames and augmenter.happens(settings.paste):
+            rows = self._paste(canvas.pixels, rows, random)
+        augmenter.degrade(canvas.pixels)
+        return rows
+
+    def _paste(self, pixels: Pixels, rows: Floats, random: Random) -> Floats:
+        for index in random.sample(self._fireless, min(3, len(self._fireless))):
+            source = self._source(index).pixels
+            paste(source, look_alike(source, random), pixels, rows[:, 1:], random)
+        for index, box in random.choices(self._flames, k=random.randint(1, 2)):
+            placed = paste(self._source(index).pixels, box, pixels, rows[:, 1:], random)
+            if placed is not None:
+                rows = np.vstack([rows, [self.classes.index("fire"), *placed]])
         return rows
 
     def __getitem__(self, plan: Plan) -> Batch:

@@ -25,7 +25,7 @@ from emberwatch.training.box_losses import BOX_LOSSES
 from emberwatch.training.checkpoint import Checkpoint, torch_backend
 from emberwatch.training.curves import plot_history
 from emberwatch.training.learner import DivergedError, Learner
-from emberwatch.training.recipe import Recipe
+from emberwatch.training.recipe import Augmentation, Recipe
 from emberwatch.training.schedule import plan_step, rate_factor, sizes
 from emberwatch.training.team import Team
 
@@ -109,6 +109,9 @@ class Run:
             return None
         saved = Checkpoint.load(self.folder / LAST)
         for key, value in saved.run["identity"].items():
+            if isinstance(value, dict):
+                # Settings that are newer than the run were at their defaults in it.
+                value = json.loads(json.dumps(asdict(Augmentation(**value))))
             if self._identity.get(key) != value:
                 raise InputError(
                     self.folder,

@@ -20,6 +20,12 @@ class Augmentation:
     grey: float = 0
     blur_and_jpeg: float = 0
     close_up: float = 0
+    zoom_range: tuple[float, float] = (0.75, 1.35)
+    mosaic_zoom_range: tuple[float, float] = (0.85, 1.6)
+    conditions: float = 0
+    """Of each of glare, haze, darkness, infrared and a burnt-in clock."""
+    paste: float = 0
+    """Of small flames and their look-alikes being pasted in."""
 
 
 @dataclass(frozen=True)
@@ -36,6 +42,8 @@ class Recipe:
     seed: int = 0
     pretrained: bool = True
     multi_scale: bool = True
+    scales: tuple[float, ...] = (2 / 3, 5 / 6, 1, 4 / 3, 5 / 3)
+    """The sizes that `multi_scale` trains at, as rising multiples of `size`."""
     optimiser: str = "adamw"
     learning_rate: float = 2e-3
     weight_decay: float = 0.05
@@ -68,6 +76,22 @@ RECIPES = {
             grey=0.06,
             blur_and_jpeg=0.15,
             close_up=0.4,
+        ),
+    ),
+    "camera": Recipe(
+        size=512,
+        scales=(0.75, 0.875, 1, 1.25),
+        learning_rate=1.4e-3,
+        weight_decay=0.08,
+        augmentation=Augmentation(
+            hue_degrees=4,
+            grey=0.04,
+            blur_and_jpeg=0.12,
+            close_up=0.3,
+            zoom_range=(0.85, 1.5),
+            mosaic_zoom_range=(1.1, 2.4),
+            conditions=0.07,
+            paste=0.25,
         ),
     ),
     "garden": replace(

@@ -9,7 +9,6 @@ from emberwatch.training.recipe import Recipe
 
 _WARM_UP = 0.02
 _FINAL_RATE = 0.02
-_SCALES = (2 / 3, 5 / 6, 1, 4 / 3, 5 / 3)
 _SMALL_PICTURES_UNTIL = 0.45
 _MOSAIC_FADES_FROM = 0.85
 
@@ -22,7 +21,7 @@ def rate_factor(progress: float) -> float:
 
 def sizes(recipe: Recipe) -> list[int]:
     """The sides of the training pictures, in rising order."""
-    scales = _SCALES if recipe.multi_scale else (1,)
+    scales = recipe.scales if recipe.multi_scale else (1,)
     return [max(2, round(recipe.size * scale / MULTIPLE)) * MULTIPLE for scale in scales]
 
 
