@@ -1,6 +1,6 @@
 """The one `Detections` type, and box arithmetic. Boxes are `[x1, y1, x2, y2]` in pixels."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -45,6 +45,12 @@ class Detections:
             classes,
         )
 
+    @classmethod
+    def joined(cls, parts: "Sequence[Detections]") -> "Detections":
+        columns = zip(*((part.boxes, part.scores, part.class_ids) for part in parts), strict=True)
+        boxes, scores, class_ids = map(np.concatenate, columns)
+        return cls(boxes, scores, class_ids, parts[0].classes)
+
     @property
     def labels(self) -> list[str]:
         return [self.classes[class_id] for class_id in self.class_ids]
@@ -66,6 +72,10 @@ class Detections:
 
     def scaled(self, x: float, y: float) -> "Detections":
         boxes = self.boxes * np.array([x, y, x, y], np.float32)
+        return Detections(boxes, self.scores, self.class_ids, self.classes)
+
+    def shifted(self, x: float, y: float) -> "Detections":
+        boxes = self.boxes + np.array([x, y, x, y], np.float32)
         return Detections(boxes, self.scores, self.class_ids, self.classes)
 
     def to_json(self) -> list[dict[str, Any]]:

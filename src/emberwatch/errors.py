@@ -13,10 +13,10 @@ class InputError(EmberwatchError):
     """A file or stream cannot be used."""
 
     def __init__(self, source: str | PathLike[str], cause: str | Exception) -> None:
-        super().__init__(source, cause)
         self.source = str(source)
         # The full text of an OS or FFmpeg error repeats the address, password included.
         self.cause = " ".join(str(getattr(cause, "strerror", None) or cause).split())
+        super().__init__(self.source, self.cause)
 
     def __str__(self) -> str:
         return f"{self.source}: {self.cause}"

@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 from PIL import Image
 
 from emberwatch import Detector, EmberwatchError
+from emberwatch.detect.backends.onnxruntime import providers
 from emberwatch.detect.decode import select_boxes
 from emberwatch.detect.model_file import SHIPPED_MODEL
 from emberwatch.detect.resize import fit, input_shape
@@ -131,3 +132,32 @@ def test_overlapping_boxes_suppress_their_own_class_only_and_stay_in_the_picture
         ("smoke", (0, 0, 52, 50)),
         ("fire", (60, 60, 100, 90)),
     ]
+
+
+def test_threads_that_start_together_do_not_deadlock():
+    script = (
+        "import numpy, emberwatch, emberwatch.parallel as p; d = emberwatch.Detector(threads=1);"
+        "print(len(list(p.in_threads(d, [numpy.zeros((64, 64, 3), 'u1')] * 16, 8))))"
+    )
+    assert subprocess.check_output([sys.executable, "-c", script], timeout=120).strip() == b"16"
+
+
+@pytest.mark.parametrize("orientation", [1, 6])
+def test_a_large_jpeg_that_is_decoded_small_gives_boxes_in_its_own_pixels(
+    tmp_path, detector, fire_pixels, orientation
+):
+    upright, exif = Image.fromarray(fire_pixels).resize((4001, 2251)), Image.Exif()
+    exif[0x0112] = orientation
+    stored = upright.rotate(90 * (orientation == 6), expand=True)
+    stored.save(tmp_path / "a.jpg", quality=97, subsampling=0, exif=exif)
+    found, size = detector.read(tmp_path / "a.jpg")
+    assert size == (4001, 2251)
+    assert iou(detector(upright).boxes[:1], found.boxes).max() > 0.85
+
+
+def test_gpu_providers_come_first_and_tensorrt_gets_no_int8_file(tmp_path, monkeypatch):
+    names = [f"{name}ExecutionProvider" for name in ("Tensorrt", "CUDA", "Azure", "CPU")]
+    monkeypatch.setattr("onnxruntime.get_available_providers", lambda: names)
+    monkeypatch.setenv("HOME", str(tmp_path))
+    assert [name for name, _ in providers(SHIPPED_MODEL.read_bytes())] == names[1::2]
+    assert [name for name, _ in providers(b"a float graph")] == [*names[:2], names[3]]

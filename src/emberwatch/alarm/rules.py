@@ -8,6 +8,11 @@ strength is above 1, and drains while it is below.
 from collections.abc import Mapping
 from dataclasses import dataclass
 
+import numpy as np
+from numpy.typing import NDArray
+
+from emberwatch.detections import Floats, area
+
 SENSITIVITIES = {"low": 0.75, "normal": 1.0, "high": 1.3}
 """What every strength is multiplied by."""
 
@@ -27,6 +32,10 @@ class Rules:
     """How much of its strength a flame lends to smoke that it touches, and smoke to a flame."""
     confirm: float = 1.0
     """The evidence, in strength times seconds, that confirms a track."""
+    speck_side: float = 0.025
+    """A box whose sides are on average below this share of the view's is a *speck*."""
+    speck_pace: float = 0.33
+    """How fast a speck gains evidence. A wide view holds many small, bright things."""
     same_track_iou: float = 0.2
     curious_seconds: float = 2.0
     """How long a new track is watched closely without any evidence."""
@@ -36,6 +45,10 @@ class Rules:
     clear_seconds: float = 15.0
     faint_pace: float = 0.25
     """How fast the time to clearing runs while something too faint for evidence is still there."""
+
+    def is_speck(self, boxes: Floats) -> NDArray[np.bool_]:
+        """For boxes in fractions of the view."""
+        return area(boxes) < self.speck_side**2
 
     def bars(self, thresholds: Mapping[str, float]) -> dict[str, float]:
         """The score, for each class, that has a strength of 1."""

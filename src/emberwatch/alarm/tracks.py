@@ -67,6 +67,8 @@ class Tracker:
             if not track.evidence:
                 track.rising_since = time
             gain = step * (min(strengths.get(track, 0), rules.strongest) - 1)
+            if gain > 0 and rules.is_speck(track.place):
+                gain *= rules.speck_pace
             track.evidence = min(max(track.evidence + gain, 0), rules.confirm)
             track.history.append((time, strengths.get(track, 0), track.evidence))
         return list(strengths)
@@ -74,12 +76,16 @@ class Tracker:
     def is_news(self, look: Look) -> bool:
         """Whether a look holds more than the faint, familiar things, such as a lamp."""
         return any(
-            strength > 1 or self._match(detection) is None
-            for detection, strength in self._weigh(look)
+            strength > 1 or not (self._match(found) or self.rules.is_speck(np.array(found.box)))
+            for found, strength in self._weigh(look)
         )
 
     def undecided(self, time: float) -> bool:
-        return any(t.evidence or time - t.born < self.rules.curious_seconds for t in self.tracks)
+        rules = self.rules
+        return any(
+            t.evidence or (time - t.born < rules.curious_seconds and not rules.is_speck(t.place))
+            for t in self.tracks
+        )
 
     def _weigh(self, look: Look) -> list[tuple[Detection, float]]:
         """The detections worth following, strongest first."""
@@ -87,7 +93,9 @@ class Tracker:
         if not len(look.detections):
             return []
         own = look.detections.scores / np.array([self._bars[n] for n in look.detections.labels])
-        own = own * (rules.still_share + (1 - rules.still_share) * look.liveliness)
+        # A speck has no shape to tell it from a lamp by, so it must flicker.
+        still = rules.still_share * ~rules.is_speck(look.detections.boxes)
+        own = own * (still + (1 - still) * look.liveliness)
         own = own * self.sensitivity * ~self.zones.hide(look.detections.boxes)
         detections, own = look.detections.select(own >= rules.weakest), own[own >= rules.weakest]
         partners = near(detections.boxes, detections.boxes, _TOUCH_MARGIN)

@@ -18,6 +18,7 @@ class Zones:
     """Points and boxes are in fractions of the picture."""
 
     def __init__(self, polygons: Sequence[Polygon] = ()) -> None:
+        self.polygons = polygons
         self._mask = np.zeros((_CELLS, _CELLS), np.uint8)
         for polygon in polygons:
             cv2.fillPoly(self._mask, [np.round(np.array(polygon) * _CELLS).astype(np.int32)], [1])

@@ -9,9 +9,10 @@ from PIL import Image
 from emberwatch.detect.backends import fastest_backend, open_session
 from emberwatch.detect.model_file import SHIPPED_MODEL, read_metadata
 from emberwatch.detect.predictor import Predictor
+from emberwatch.detect.tiles import detect_in_tiles
 from emberwatch.detections import Detections, Pixels
 from emberwatch.errors import EmberwatchError
-from emberwatch.media.pictures import read_picture, to_pixels
+from emberwatch.media.pictures import read_reduced, to_pixels
 
 
 class Detector(Predictor):
@@ -23,6 +24,7 @@ class Detector(Predictor):
         confidence: The lowest score to report. The model's own for each class by default.
         backend: `"openvino"` or `"onnxruntime"`. The fastest on this machine by default.
         threads: CPU threads for one picture. All cores by default.
+        tiles: Also look at a large picture tile by tile, for what is too small to see in the whole.
     """
 
     def __init__(
@@ -33,19 +35,32 @@ class Detector(Predictor):
         confidence: float | None = None,
         backend: str | None = None,
         threads: int | None = None,
+        tiles: bool = False,
     ) -> None:
         path = SHIPPED_MODEL if model is None else Path(model)
         self.backend = backend or fastest_backend()
         session = open_session(path, self.backend, threads)
         super().__init__(session, read_metadata(path, session.metadata)[0], size, confidence)
+        self.device = session.device
+        self.tiles = tiles
 
     def __call__(self, picture: Pixels | Image.Image | str | PathLike[str]) -> Detections:
         """Boxes in pixels of the upright picture: an RGB uint8 array, a PIL image or a path."""
         if isinstance(picture, np.ndarray):
-            return super().__call__(_checked(picture))
+            return self._look(_checked(picture))
         if isinstance(picture, Image.Image):
-            return super().__call__(to_pixels(picture))
-        return super().__call__(read_picture(picture))
+            return self._look(to_pixels(picture))
+        return self.read(picture)[0]
+
+    def read(self, path: str | PathLike[str]) -> tuple[Detections, tuple[int, int]]:
+        """A picture file's boxes, and its width and height."""
+        pixels, (width, height) = read_reduced(path, None if self.tiles else self.size)
+        found = self._look(pixels).scaled(width / pixels.shape[1], height / pixels.shape[0])
+        return found, (width, height)
+
+    def _look(self, pixels: Pixels) -> Detections:
+        look = super().__call__
+        return detect_in_tiles(look, pixels, self.size) if self.tiles else look(pixels)
 
 
 def _checked(array: Pixels) -> Pixels:

@@ -43,6 +43,9 @@ class Predictor:
     def __call__(self, pixels: Pixels) -> Detections:
         resized = fit(pixels, self.size)
         height, width = resized.shape[:2]
-        boxes, scores = self._backend(resized)
-        found = select_boxes(boxes, scores, self.thresholds, self.info.classes, width, height)
-        return found.scaled(pixels.shape[1] / width, pixels.shape[0] / height)
+        return self.unscaled(resized).scaled(pixels.shape[1] / width, pixels.shape[0] / height)
+
+    def unscaled(self, pixels: Pixels) -> Detections:
+        """Look at a picture as it is. Its sides must divide by 32."""
+        boxes, scores = self._backend(pixels)
+        return select_boxes(boxes, scores, self.thresholds, self.info.classes, *pixels.shape[1::-1])

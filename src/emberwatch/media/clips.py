@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 from fractions import Fraction
 from pathlib import Path
+from typing import Protocol
 
 import av
 
@@ -18,13 +19,17 @@ _TICK = Fraction(1, 1000)
 _REORDER_TICKS = 4000
 
 
+class Sink(Protocol):
+    def write(self, data: bytes) -> int: ...
+
+
 class ClipWriter:
     """Matroska, which is playable up to its last second when the writer is killed."""
 
-    def __init__(self, path: Path, coding: Coding) -> None:
+    def __init__(self, target: Path | Sink, coding: Coding) -> None:
         assert coding.template
         self._container = av.open(
-            Address.file(path).target,
+            Address.file(target).target if isinstance(target, Path) else target,
             "w",
             coding.template.container.format.name,
             container_options={"flush_packets": "1", "cluster_time_limit": "500"},

@@ -8,7 +8,7 @@ from os import PathLike
 from pathlib import Path
 
 import numpy as np
-from PIL import Image, ImageOps, UnidentifiedImageError
+from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
 
 from emberwatch.detections import Pixels
 from emberwatch.errors import InputError, require_file
@@ -38,6 +38,14 @@ def to_jpeg(pixels: Pixels, quality: int = 85) -> bytes:
 
 
 def read_picture(path: str | PathLike[str]) -> Pixels:
+    return read_reduced(path, None)[0]
+
+
+def read_reduced(path: str | PathLike[str], side: int | None) -> tuple[Pixels, tuple[int, int]]:
+    """Pixels that are to be shrunk to `side`, and the picture's own width and height.
+
+    A JPEG is halved while it is decoded, as often as `resize` would have, at a third of the cost.
+    """
     require_file(path)
     if Path(path).stat().st_size > MAX_BYTES:
         raise InputError(path, f"a picture may have at most {MAX_BYTES // 10**6} MB")
@@ -49,7 +57,14 @@ def read_picture(path: str | PathLike[str]) -> Pixels:
         formats = (*formats, "HEIF")
     try:
         with Image.open(Path(path), formats=formats) as image:
-            return to_pixels(image)
+            stored, factor = image.size, 1
+            while side and max(stored) > 2 * side * factor and min(stored) >= 64 * factor:
+                factor *= 2
+            if factor > 1 and image.draft(None, (stored[0] // factor, stored[1] // factor)):
+                sideways = image.getexif().get(ExifTags.Base.Orientation) in (5, 6, 7, 8)
+                return to_pixels(image), (stored[1], stored[0]) if sideways else stored
+            pixels = to_pixels(image)
+            return pixels, (pixels.shape[1], pixels.shape[0])
     except UnidentifiedImageError:
         raise InputError(path, "truncated, or not a picture in a known format") from None
     except Image.DecompressionBombError:

@@ -1,6 +1,6 @@
 """Pixels into an H.264 file."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from fractions import Fraction
 from pathlib import Path
@@ -11,14 +11,16 @@ from emberwatch.detections import Pixels
 from emberwatch.media.address import Address
 
 _TICK = Fraction(1, 90_000)
+_USUAL = {"preset": "veryfast", "crf": "21"}
 
 
 class VideoWriter:
-    def __init__(self, container: av.container.OutputContainer, rate: Fraction) -> None:
+    def __init__(
+        self, container: av.container.OutputContainer, rate: Fraction, options: Mapping[str, str]
+    ) -> None:
         self._container = container
-        self._stream = container.add_stream(
-            "h264", rate, {"preset": "veryfast", "crf": "21", "g": str(max(1, round(2 * rate)))}
-        )
+        keyframes = {"g": str(max(1, round(2 * rate)))}
+        self._stream = container.add_stream("h264", rate, {**keyframes, **options})
         self._stream.codec_context.time_base = _TICK
         self._last_pts = -1
 
@@ -37,9 +39,11 @@ class VideoWriter:
 
 
 @contextmanager
-def write_video(path: Path, rate: Fraction) -> Iterator[VideoWriter]:
+def write_video(
+    path: Path, rate: Fraction, options: Mapping[str, str] = _USUAL
+) -> Iterator[VideoWriter]:
     with av.open(Address.file(path).target, "w") as container:
-        writer = VideoWriter(container, rate)
+        writer = VideoWriter(container, rate, options)
         try:
             yield writer
         finally:

@@ -18,9 +18,11 @@ from emberwatch.alarm.incidents import Alarm, Event
 from emberwatch.alarm.tracks import Look
 from emberwatch.detect.predictor import Predictor
 from emberwatch.detect.resize import fit
+from emberwatch.detect.tiles import merged
 from emberwatch.detections import Detections, Pixels
 from emberwatch.media.decoder import Decoder, Frame, Packet
-from emberwatch.media.scaling import resize
+from emberwatch.media.scaling import halve, resize
+from emberwatch.pipeline.close_ups import CloseUps
 from emberwatch.pipeline.health import Health
 from emberwatch.pipeline.motion import Motion
 
@@ -32,6 +34,7 @@ UNSEEN_SECONDS = 2.2
 """The most time between looks. Where keyframes are rarer, the frames between are decoded."""
 _HURRIED_UNSEEN_SECONDS = 12.0
 _MAX_WAITING_PACKETS = 1000
+_FINE_SIDE = 1280
 
 Retouch = Callable[[Pixels, float], None]
 """Changes a picture in place, given its time, before the detector sees it."""
@@ -44,7 +47,6 @@ class Sight(NamedTuple):
     size: tuple[int, int]
     """The width and height of the camera's own picture."""
     small: Pixels
-    grey: Pixels
     detections: Detections
 
     def upright(self) -> Pixels:
@@ -64,6 +66,9 @@ class Finding(NamedTuple):
 class _Seen(NamedTuple):
     sight: Sight
     pixels: Pixels
+    grey: Pixels
+    fine: Pixels
+    """Grey too, with enough detail left to show a speck's flicker."""
 
 
 class Looks:
@@ -84,7 +89,8 @@ class Looks:
         self._health = health or Health()
         self._start = start
         self._retouch = retouch
-        self._motion = Motion()
+        self._motion, self._fine_motion = Motion(), Motion(looks=2)
+        self._close_ups = CloseUps(detect)
         self._waiting: list[Packet] = []
         self._hurried = False
         self.eager = False
@@ -131,13 +137,13 @@ class Looks:
         """Once a camera has alarmed, the others need the CPU more."""
         return not (self._hurried and self._alarm.open)
 
-    def _is_news(self, sight: Sight) -> bool:
-        return self._may_attend and self._alarm.tracker.is_news(self._judge(sight))
+    def _is_news(self, seen: _Seen) -> bool:
+        return self._may_attend and self._alarm.tracker.is_news(self._judge(seen))
 
     def _glance_at_keyframe(self, keyframe: Packet, frame: Frame) -> list[Finding]:
         seen = self._see(frame)
         too_far_back = self._hurried and frame.time - self._waiting[0].time > UNSEEN_SECONDS
-        if not too_far_back and self._is_news(seen.sight):
+        if not too_far_back and self._is_news(seen):
             findings = self._look_at(f for f in self._catch_up() if f.time < frame.time)
             return findings + self._observe(seen)
         self._decoder.restart()
@@ -150,7 +156,7 @@ class Looks:
         if not frames:
             return []
         seen = self._see(frames[-1])
-        return self._look_at(frames[:-1] if self._is_news(seen.sight) else []) + self._observe(seen)
+        return self._look_at(frames[:-1] if self._is_news(seen) else []) + self._observe(seen)
 
     def _catch_up(self) -> Iterator[Frame]:
         packets, self._waiting = self._waiting, []
@@ -171,23 +177,33 @@ class Looks:
         pixels = frame.pixels()
         if self._retouch:
             self._retouch(pixels, frame.time)
-        small = fit(pixels, self._detect.size)
-        grey = cast(Pixels, cv2.cvtColor(small, cv2.COLOR_RGB2GRAY))
+        finer = pixels
+        while max(finer.shape) > max(_FINE_SIDE, 2 * self._detect.size):
+            finer = halve(finer)
+        small = fit(finer, self._detect.size)
+        grey, fine = (cast(Pixels, cv2.cvtColor(p, cv2.COLOR_RGB2GRAY)) for p in (small, finer))
         # In fractions, tracks and zones outlast a change of resolution.
-        detections = self._detect(small).scaled(1 / small.shape[1], 1 / small.shape[0])
+        detections = self._detect.unscaled(small).scaled(1 / small.shape[1], 1 / small.shape[0])
+        if close_ups := self._close_ups.look(pixels, small):
+            detections = merged([detections, *close_ups])
         size = pixels.shape[1], pixels.shape[0]
-        return _Seen(Sight(frame.time, size, small, grey, detections), pixels)
+        return _Seen(Sight(frame.time, size, small, detections), pixels, grey, fine)
 
-    def _judge(self, sight: Sight) -> Look:
-        in_pixels = sight.detections.scaled(*sight.grey.shape[::-1])
-        return Look(sight.detections, self._motion.liveliness(sight.grey, in_pixels))
+    def _judge(self, seen: _Seen) -> Look:
+        found = seen.sight.detections
+        liveliness = self._motion.liveliness(seen.grey, found.scaled(*seen.grey.shape[::-1]))
+        specks = self._alarm.rules.is_speck(found.boxes)
+        in_detail = found.select(specks).scaled(*seen.fine.shape[::-1])
+        liveliness[specks] = self._fine_motion.liveliness(seen.fine, in_detail)
+        return Look(found, liveliness)
 
     def _observe(self, seen: _Seen) -> list[Finding]:
         sight, health = seen.sight, self._health
-        health.observe(self._start + sight.time, sight.grey)
-        look = self._judge(sight)._replace(healthy=not (health.blank or health.ailment))
+        health.observe(self._start + sight.time, seen.grey)
+        look = self._judge(seen)._replace(healthy=not (health.blank or health.ailment))
         events = self._alarm.observe(self._start + sight.time, look)
-        self._motion.remember(sight.grey)
+        self._motion.remember(seen.grey)
+        self._fine_motion.remember(seen.fine)
         self.latest, self.count = sight, self.count + 1
         self.whole = seen.pixels if self.eager else None
-        return [Finding(event, *seen) for event in events]
+        return [Finding(event, sight, seen.pixels) for event in events]

@@ -6,7 +6,6 @@ import numpy as np
 
 from emberwatch.detections import Detections, Floats, Pixels
 
-_LOOKS_KEPT = 5
 # In grey levels: what sensor noise and compression give, and what is plainly alive.
 _FLICKER_RANGE = (2.0, 7.0)
 _DRIFT_RANGE = (2.0, 6.0)
@@ -16,8 +15,8 @@ _SAMPLES_ACROSS = 48
 class Motion:
     """One camera's last few looks, in grey."""
 
-    def __init__(self) -> None:
-        self._views: deque[Pixels] = deque(maxlen=_LOOKS_KEPT)
+    def __init__(self, looks: int = 5) -> None:
+        self._views: deque[Pixels] = deque(maxlen=looks)
 
     def remember(self, view: Pixels) -> None:
         if self._views and self._views[-1].shape != view.shape:

@@ -23,26 +23,28 @@ class Replay:
 def replay(
     path: str | Path, sentry: Sentry, sensitivity: float = 1, retouch: Retouch | None = None
 ) -> Replay:
-    alarm, damage = sentry.new_alarm(), None
+    """A file that cannot be opened is damaged from its start."""
+    alarm, damage, seconds = sentry.new_alarm(), None, 0.0
     alarm.tracker.sensitivity = sensitivity
     sizes: dict[Incident, tuple[int, ...]] = {}
 
     def note(findings: list[Finding]) -> None:
         sizes.update({found.event.incident: found.sight.size for found in findings})
 
-    with Video(Address.file(path)) as video:
-        looks = Looks(video.decoder, sentry.detector, alarm, retouch=retouch)
-        try:
+    try:
+        with Video(Address.file(path)) as video:
+            looks = Looks(video.decoder, sentry.detector, alarm, retouch=retouch)
             try:
                 for packet in video.packets():
                     note(looks.take([packet]))
             finally:
                 note(looks.finish())
+                seconds = video.seconds
             video.require_frames()
-        except InputError as error:
-            damage = error
+    except InputError as error:
+        damage = error
     for incident in alarm.open:
-        incident.end = video.seconds
+        incident.end = seconds
     for incident, size in sizes.items():
         incident.peak = incident.peak.scaled(*size)
-    return Replay(video.seconds, list(sizes), damage)
+    return Replay(seconds, list(sizes), damage)

@@ -19,6 +19,7 @@ class Session(Protocol):
     """A loaded model. It may be called from several threads."""
 
     metadata: Mapping[str, str]
+    device: str
 
     def __call__(self, pixels: Pixels) -> tuple[Floats, Floats]: ...
 
@@ -27,7 +28,16 @@ def fastest_backend(pictures: int | None = None) -> str:
     """For a job of that many pictures, or for an open-ended one."""
     on_x86 = platform.machine().lower() in ("x86_64", "amd64")
     long_job = pictures is None or pictures > _PICTURES_TO_REPAY_COMPILING
-    return "openvino" if on_x86 and long_job and find_spec("openvino") else "onnxruntime"
+    if on_x86 and long_job and find_spec("openvino") and not _has_gpu_build():
+        return "openvino"
+    return "onnxruntime"
+
+
+def _has_gpu_build() -> bool:
+    """Asking ONNX Runtime itself would load it, for nothing on most machines."""
+    from importlib.metadata import distributions
+
+    return any(True for _ in distributions(name="onnxruntime-gpu"))
 
 
 def open_session(path: Path, backend: str, threads: int | None) -> Session:

@@ -1,0 +1,160 @@
+"""How small a flame alarms: real flame footage, shrunk and composited into real 1080p scenes.
+
+Usage: small_flames.py DATA [--model FILE] [--seed N] [--heights 8 16 ...]. DATA has `clips/` and
+`camera-files/`. Each placement is encoded as a camera would send it, and replayed.
+"""
+
+import argparse
+from contextlib import suppress
+from fractions import Fraction
+from functools import cache
+from itertools import islice
+from pathlib import Path
+from random import Random
+from statistics import median
+
+import cv2
+import numpy as np
+import peer
+
+from emberwatch.errors import InputError
+from emberwatch.media.address import Address
+from emberwatch.media.pictures import read_picture
+from emberwatch.media.video import Video
+from emberwatch.media.video_writer import write_video
+from emberwatch.pipeline.replay import replay
+from emberwatch.pipeline.sentry import Sentry
+
+WIDTH, HEIGHT, RATE = 1920, 1080, 10
+IGNITION, LIMIT = 2.2, 10
+"""In seconds. The flame appears just after a keyframe, which is the worst moment."""
+FLAMES = (
+    "bedroom_fire_grown dark_floor_small_paper_fire house_door_fire_dusk house_fire_night "
+    "jar_flame_dark_room model_house_fire_night roadside_car_fire roadside_truck_fire "
+    "street_suv_fire yard_drums_fire"
+).split()
+SCENES = (
+    "camera-files/av1_10bit.mp4",
+    "camera-files/exif_orientation_1.jpg",
+    "camera-files/h265_10bit_rotated.mp4",
+    "wall",
+    "wall",
+    "clips/no-fire/garden_kiosk_cctv.mp4",
+    "clips/no-fire/mall_atrium_crowd.mp4",
+    "clips/no-fire/campus_pedestrians_vtest.mp4",
+    "clips/no-fire/night_headlights_1.mp4",
+    "clips/no-fire/motorway_traffic.mp4",
+)
+"""Three at their own resolution, a wall of all the calm clips, and five that are enlarged."""
+FRAMES = round((IGNITION + LIMIT) * RATE) + 1
+
+
+def footage(path: Path, count: int = FRAMES) -> list[np.ndarray]:
+    """`count` frames at `RATE`. Short footage plays forwards and backwards."""
+    if path.suffix == ".jpg":
+        return [read_picture(path)] * count
+    frames = []
+    with Video(Address.file(path)) as video, suppress(InputError):
+        due = (frame for frame in video.frames() if frame.time >= len(frames) / RATE - 1e-3)
+        for frame in islice(due, count):
+            frames.append(frame.pixels())
+    loop = frames + frames[-2:0:-1]
+    return [loop[number % len(loop)] for number in range(count)]
+
+
+@cache
+def scene(data: Path, name: str, count: int = FRAMES) -> list[np.ndarray]:
+    if name != "wall":
+        return footage(data / name, count)
+    wall = np.zeros((count, HEIGHT, WIDTH, 3), np.uint8)
+    for number, path in enumerate(sorted((data / "clips/no-fire").iterdir())[:30]):
+        top, left = number // 6 * 216, number % 6 * 320
+        for frame, pixels in zip(wall, footage(path, count), strict=True):
+            tile = cv2.resize(pixels, (320, 216), interpolation=cv2.INTER_AREA)
+            frame[top : top + 216, left : left + 320] = tile
+    return list(wall)
+
+
+@cache
+def flame(data: Path, name: str) -> tuple[list[np.ndarray], int]:
+    """Premultiplied RGBA frames, keyed on colour and brightness, and the flame's median height."""
+    frames = footage(data / f"clips/fire/{name}.mp4")
+    hot, tops = [], []
+    for pixels in frames:
+        red, _, blue = np.moveaxis(pixels.astype(np.float32), -1, 0)
+        mask = ((red > 190) & (red - blue > 60)).astype(np.uint8)
+        mask = cv2.morphologyEx(mask, cv2.MORPH_CLOSE, np.ones((9, 9)))
+        outlines, _ = cv2.findContours(mask, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
+        largest = sorted(outlines, key=cv2.contourArea)[-1:]
+        # Filling the outline keeps a white core.
+        hot.append(cv2.drawContours(np.zeros(mask.shape, np.float32), largest, -1, 1, -1))
+        tops += [cv2.boundingRect(outline)[3] for outline in largest]
+    x, y, width, height = cv2.boundingRect((np.mean(hot, axis=0) > 0.03).astype(np.uint8))
+    cuts = []
+    for pixels, mask in zip(frames, hot, strict=True):
+        alpha = cv2.GaussianBlur(mask, (0, 0), 1.5)[..., None]
+        cuts.append(np.dstack([pixels * alpha, alpha])[y : y + height, x : x + width])
+    return cuts, median(tops)
+
+
+def record(path: Path, frames) -> Path:
+    if not path.exists():
+        options = {"preset": "superfast", "x264-params": "scenecut=0:bframes=0:bitrate=2500"}
+        with write_video(
+            partial := path.with_name("partial.mp4"), Fraction(RATE), options
+        ) as video:
+            for number, pixels in enumerate(frames()):
+                video.write(pixels, number / RATE)
+        partial.replace(path)
+    return path
+
+
+def composite(data: Path, fire: str, place: str, height: int, x: int, y: int):
+    cuts, natural = flame(data, fire)
+    zoom = height / natural
+    for number, background in enumerate(scene(data, place)):
+        pixels = cv2.resize(background, (WIDTH, HEIGHT))
+        if number >= IGNITION * RATE:
+            cut = cv2.resize(cuts[number], None, fx=zoom, fy=zoom, interpolation=cv2.INTER_AREA)
+            under = pixels[y : y + len(cut), x : x + cut.shape[1]]
+            cut = cut[: len(under), : under.shape[1]]
+            under[:] = under * (1 - cut[..., 3:]) + cut[..., :3]
+        yield pixels
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser()
+    parser.add_argument("data", type=Path)
+    parser.add_argument("--model", type=Path)
+    parser.add_argument("--seed", type=int, default=0, help="The rules were tuned on seed 1.")
+    parser.add_argument("--heights", type=int, nargs="*", default=[8, 12, 16, 24, 32, 64])
+    options = parser.parse_args()
+    data, sentry, random = options.data, Sentry(options.model, threads=1), Random(options.seed)
+    placements = [
+        (fire, place, random.randrange(50, WIDTH - 250), random.randrange(200, HEIGHT - 150))
+        for fire, place in zip(random.sample(FLAMES, len(FLAMES)), SCENES, strict=True)
+    ]
+    peer.WORK.mkdir(exist_ok=True)
+    for height in options.heights:
+        delays, elsewhere, missed = [], 0, []
+        for fire, place, x, y in placements:
+            path = peer.WORK / f"small-{fire}-{Path(place).stem}-{height}-{x}-{y}.mp4"
+            record(path, lambda a=(fire, place, height, x, y): composite(data, *a))
+            incidents = replay(path, sentry).incidents
+            hits = [
+                incident.alarm - IGNITION
+                for incident in incidents
+                if IGNITION <= incident.alarm <= IGNITION + LIMIT
+                and np.abs(np.subtract(incident.peak.box[:2], (x, y))).max() < 20 + 3 * height
+            ]
+            delays += hits[:1]
+            missed += [path.stem] * (not hits)
+            elsewhere += len(incidents) - len(hits)
+        typical = f"{median(delays):.1f} s" if delays else "-"
+        print(f"{height} px: {len(delays)} of 10, median {typical}, {elsewhere} elsewhere", *missed)
+    wall = record(peer.WORK / "small-wall.mp4", lambda: scene(data, "wall", 30 * RATE))
+    print("False alarms in 30 s of the wall alone:", len(replay(wall, sentry).incidents))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,48 @@
+"""Doing many jobs at once, with results in order and bounded memory."""
+
+import os
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import TypeVar
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+
+def cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def in_order(
+    submit: Callable[[Item], Future[Result]], items: Iterable[Item], ahead: int
+) -> Iterator[Result]:
+    """Keep `ahead` items under way. If `items` fails, those that it gave are finished first."""
+    pending: deque[Future[Result]] = deque()
+    source = iter(items)
+    try:
+        while True:
+            try:
+                pending.append(submit(next(source)))
+            except Exception as ending:
+                while pending:
+                    yield pending.popleft().result()
+                if isinstance(ending, StopIteration):
+                    return
+                raise
+            if len(pending) > ahead:
+                yield pending.popleft().result()
+    finally:
+        for future in pending:
+            future.cancel()
+
+
+def in_threads(
+    job: Callable[[Item], Result], items: Iterable[Item], count: int
+) -> Iterator[Result]:
+    """`map`, on `count` threads."""
+    if count == 1:
+        yield from map(job, items)
+        return
+    with ThreadPoolExecutor(count) as pool:
+        yield from in_order(lambda item: pool.submit(job, item), items, 2 * count)

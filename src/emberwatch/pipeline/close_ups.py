@@ -1,0 +1,104 @@
+"""Close-ups: a few small crops of a large frame, where a bright or warm spot has changed.
+
+A flame of 16 pixels in 1080p is a speck in the detector's view of the whole frame, but the speck
+shows where to look. The crops go side by side into one picture, so together they cost one look.
+"""
+
+from typing import cast
+
+import cv2
+import numpy as np
+
+from emberwatch.detect.predictor import Predictor
+from emberwatch.detect.tiles import Window, uncut
+from emberwatch.detections import Detections, Floats, Pixels
+from emberwatch.media.scaling import resize
+
+_LEAST_ZOOM = 1.5
+"""A frame must be this much larger than the detector's view, for crops to show anything new."""
+_CROPS_ACROSS = 24
+_LEAST_CROP = 64
+_TILE, _ROWS, _COLUMNS = 96, 2, 3
+_CELL = 4
+_HEAT = np.array([[0.9, 0, -0.45, 25]])
+"""Highest for orange, and higher for white than for grey, as infrared shows a flame."""
+_LEAST_CHANGE, _FULL_CHANGE = 3, 20
+_LEAST_PROMISE = 8000.0
+# A spot's promise is multiplied by 2 to the power of the interest in it. Interest fades, so in a
+# busy view the spots take turns.
+_FOUND_INTEREST, _EMPTY_INTEREST, _INTEREST_KEPT = 5.0, -2.0, 0.85
+
+
+class CloseUps:
+    """One camera's."""
+
+    def __init__(self, detect: Predictor) -> None:
+        self._detect = detect
+        self._heat: Pixels | None = None
+        self._interest: Floats = np.zeros(0)
+
+    def look(self, pixels: Pixels, small: Pixels) -> list[Detections]:
+        """The flames in each crop that has any, in fractions. `small` is the detector's view."""
+        height, width = pixels.shape[:2]
+        side = max(_LEAST_CROP, max(width, height) // _CROPS_ACROSS)
+        if width < _LEAST_ZOOM * small.shape[1] or min(width, height) < side:
+            return []
+        promise = self._promise(small)
+        scale = np.array([width, height]) / promise.shape[::-1]
+        reach = np.maximum(1, (0.3 * side / scale).astype(int))
+        chosen: list[tuple[Window, tuple[slice, slice]]] = []
+        while len(chosen) < _ROWS * _COLUMNS:
+            _, best, _, cell = cv2.minMaxLoc(promise)
+            if best < _LEAST_PROMISE:
+                break
+            corner = (np.add(cell, 0.5) * scale - side / 2).clip(0, (width - side, height - side))
+            left, top = corner.astype(int).tolist()
+            (x1, y1), (x2, y2) = np.maximum(cell - reach, 0), cell + reach + 1
+            chosen.append(((left, top, left + side, top + side), np.s_[y1:y2, x1:x2]))
+            promise[y1:y2, x1:x2] = 0
+        looks = self._detect_in([window for window, _ in chosen], pixels) if chosen else []
+        for (_, cells), found in zip(chosen, looks, strict=True):
+            self._interest[cells] += _EMPTY_INTEREST
+            if found:
+                self._interest[cells] = _FOUND_INTEREST
+        return [found.scaled(1 / width, 1 / height) for found in looks if found]
+
+    def _promise(self, small: Pixels) -> Floats:
+        """For each cell: its heat, times how far that stands out, times how much it changed."""
+        heat = cast(Pixels, cv2.transform(small, _HEAT))
+        before, self._heat = self._heat, heat
+        if before is None or before.shape != heat.shape:
+            before, self._interest = heat, np.zeros_like(heat[::_CELL, ::_CELL], np.float32)
+        self._interest *= _INTEREST_KEPT
+        peak, spot, change = (
+            cv2.dilate(levels, np.ones((_CELL, _CELL)))[_CELL // 2 :: _CELL, _CELL // 2 :: _CELL]
+            for levels in (
+                heat,
+                cv2.subtract(heat, cv2.blur(heat, (9, 9))),
+                cv2.absdiff(heat, before),
+            )
+        )
+        changed = change.clip(_LEAST_CHANGE, _FULL_CHANGE) - _LEAST_CHANGE + (self._interest > 2)
+        return np.asarray(np.exp2(self._interest) * peak * spot * changed)
+
+    def _detect_in(self, crops: list[Window], pixels: Pixels) -> list[Detections]:
+        # Always the same shape, which is the fastest to run.
+        sheet = np.zeros((_ROWS * _TILE, _COLUMNS * _TILE, 3), np.uint8)
+        corners = [(n % _COLUMNS * _TILE, n // _COLUMNS * _TILE) for n in range(len(crops))]
+        for (x, y), (left, top, right, bottom) in zip(corners, crops, strict=True):
+            crop = pixels[top:bottom, left:right]
+            sheet[y : y + _TILE, x : x + _TILE] = resize(crop, _TILE, _TILE)
+        # Out of context, any bare surface looks like smoke.
+        found = self._detect.unscaled(sheet).of_classes({"fire"})
+        if not found:
+            return [found] * len(crops)
+        middles = (found.boxes[:, :2] + found.boxes[:, 2:]) / 2 // _TILE * _TILE
+        zoom = (crops[0][2] - crops[0][0]) / _TILE
+        return [
+            uncut(
+                found.select((middles == (x, y)).all(axis=1)).shifted(-x, -y).scaled(zoom, zoom),
+                crop,
+                *pixels.shape[1::-1],
+            )
+            for (x, y), crop in zip(corners, crops, strict=True)
+        ]
