@@ -24,7 +24,12 @@ _CALIBRATION_PICTURES = 256
 
 
 def export(
-    checkpoint: Path, data: Sequence[Path], target: Path, size: int | None = None, int8: bool = True
+    checkpoint: Path,
+    data: Sequence[Path],
+    target: Path,
+    size: int | None = None,
+    int8: bool = True,
+    backend: str | None = None,
 ) -> ModelInfo:
     """Write `target`, with thresholds chosen on val. A refused file leaves `target` as it was."""
     if target.suffix != ".onnx":
@@ -47,7 +52,9 @@ def export(
     with TemporaryDirectory(dir=target.parent) as folder:
         candidate = Path(folder, target.name)
         save_model(model, info, candidate)
-        thresholds, after = tune_and_score(Detector(candidate, confidence=MIN_SCORE), val)
+        thresholds, after = tune_and_score(
+            Detector(candidate, confidence=MIN_SCORE, backend=backend), val
+        )
         if before.map50 - (after.map50 or 0) > MAX_MAP50_LOSS:
             raise InputError(
                 target,
