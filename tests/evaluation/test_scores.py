@@ -43,6 +43,7 @@ def test_scores_worked_out_by_hand():
     assert scores.map50 == pytest.approx((fire.ap50 + 1) / 2)
     assert scores.ap50_small == pytest.approx(1)
     assert (scores.box_free_pictures, scores.box_free_flagged) == (2, 0.5)
+    assert scores.box_free_flagged_at_95 == 0.5  # 0.8 is above the 0.7 of the smoke picture.
     assert Curve.of(outcomes, 0).best_threshold() == 0.4
 
 

@@ -134,3 +134,5 @@ def _print_scores(scores: "Scores") -> None:
         say(
             f"{scores.box_free_flagged:.1%} of {scores.box_free_pictures} box-free pictures flagged"
         )
+    if scores.box_free_flagged_at_95 is not None:
+        say(f"{scores.box_free_flagged_at_95:.1%} at the threshold that finds 95% of the others")

@@ -118,6 +118,8 @@ class Scores:
     ap50_95_small: float | None
     box_free_pictures: int
     box_free_flagged: float | None
+    box_free_flagged_at_95: float | None
+    """At the one threshold that gives a box in 95% of the pictures that have any."""
     classes: dict[str, ClassScores]
 
 
@@ -134,6 +136,14 @@ def _coco_precision(outcomes: Sequence[Outcome]) -> Floats:
 def _mean(precision: Floats) -> float | None:
     measured = precision[precision >= 0]
     return float(measured.mean()) if measured.size else None
+
+
+def _flagged_at_95(outcomes: Sequence[Outcome]) -> float | None:
+    best = np.array([outcome.found.scores.max(initial=0) for outcome in outcomes])
+    burns = np.array([len(outcome.truth) > 0 for outcome in outcomes])
+    if burns.all() or not burns.any():
+        return None
+    return float(np.mean(best[~burns] >= np.quantile(best[burns], 0.05, method="lower")))
 
 
 def score(outcomes: Sequence[Outcome], thresholds: dict[str, float]) -> Scores:
@@ -168,6 +178,7 @@ def score(outcomes: Sequence[Outcome], thresholds: dict[str, float]) -> Scores:
         ap50_95_small=_mean(small),
         box_free_pictures=len(flagged),
         box_free_flagged=float(np.mean(flagged)) if flagged else None,
+        box_free_flagged_at_95=_flagged_at_95(outcomes),
         classes=classes,
     )
 
