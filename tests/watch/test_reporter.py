@@ -4,7 +4,6 @@ from support import boxes
 
 from emberwatch.alarm.incidents import Alarm
 from emberwatch.alarm.tracks import Look
-from emberwatch.media.tape import Tape
 from emberwatch.pipeline.looks import Finding, Sight
 from emberwatch.watch.office import Office
 from emberwatch.watch.reporter import Reporter
@@ -12,10 +11,6 @@ from emberwatch.watch.settings.model import Settings
 
 LAMP = ("fire", 0.4, (0.4, 0.4, 0.5, 0.5))
 PIXELS = np.zeros((36, 64, 3), np.uint8)
-
-
-class NoCoding:
-    template = None
 
 
 @pytest.fixture
@@ -29,9 +24,9 @@ def scene(tmp_path):
     def show(*rows):
         events.clear()
         for _, time in zip(range(20), times, strict=False):
-            sight = Sight(time, (64, 36), PIXELS, PIXELS[..., 0], boxes(*rows))
+            sight = Sight(time, (64, 36), PIXELS, boxes(*rows))
             for event in alarm.observe(time, Look(sight.detections)):
-                reporter.report(Finding(event, sight, PIXELS), Tape(NoCoding))
+                reporter.report(Finding(event, sight, PIXELS), lambda *_: None)
             reporter.follow(sight)
         return list(events)
 

@@ -5,6 +5,7 @@ import sys
 import typer
 
 from emberwatch.cli import (
+    benchmark,
     dataset,
     detect,
     evaluate,
@@ -21,7 +22,10 @@ from emberwatch.cli import (
 from emberwatch.cli.output import complain
 from emberwatch.errors import EmberwatchError, InputError
 
-_TRAIN_EXTRA = {"torch", "huggingface_hub", "timm", "safetensors", "onnx", "onnxscript", "psutil"}
+_EXTRAS = {
+    "distributed": "cluster",
+    **dict.fromkeys("torch huggingface_hub timm safetensors onnx onnxscript".split(), "train"),
+}
 
 app = typer.Typer(
     help="An early fire and smoke alarm for the cameras you already have.",
@@ -36,6 +40,7 @@ for command in (
     site.init,
     site.doctor,
     site.drill,
+    benchmark.benchmark,
     replay.replay,
     detect.detect,
     train.train,
@@ -59,7 +64,8 @@ def main() -> None:
     except OSError as error:
         complain(InputError(error.filename, error) if error.filename else error)
     except ModuleNotFoundError as error:
-        if error.name not in _TRAIN_EXTRA:
+        if error.name not in _EXTRAS:
             raise
-        complain('this needs the training extra; add it with: pip install "emberwatch[train]"')
+        extra = _EXTRAS[error.name]
+        complain(f'this needs the {extra} extra; add it with: pip install "emberwatch[{extra}]"')
     sys.exit(1)

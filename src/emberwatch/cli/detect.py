@@ -1,13 +1,19 @@
 """`emberwatch detect`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
 from emberwatch.cli.inputs import expand
-from emberwatch.cli.options import Backend, Confidence, Json, Model, Size
+from emberwatch.cli.options import Backend, Cluster, Confidence, Json, Model, Size
 from emberwatch.cli.output import Failures, emit, say
+from emberwatch.errors import InputError
+from emberwatch.media.files import PICTURE_SUFFIXES, VIDEO_SUFFIXES, is_video
+from emberwatch.parallel import cores
+
+if TYPE_CHECKING:
+    from emberwatch.detect.files import Outcome
 
 
 def detect(
@@ -15,35 +21,54 @@ def detect(
     model: Model = None,
     size: Size = None,
     confidence: Confidence = None,
+    tiles: Annotated[
+        bool, Option("--tiles", help="Also look tile by tile, for small flames in large pictures.")
+    ] = False,
     save: Annotated[Path | None, Option(help="Write copies with boxes to this folder.")] = None,
     backend: Backend = None,
+    cluster: Cluster = None,
     as_json: Json = False,
 ) -> None:
     """Find fire and smoke in pictures and videos."""
     from emberwatch.detect.backends import fastest_backend
     from emberwatch.detect.detector import Detector
-    from emberwatch.detect.files import detect_file
-    from emberwatch.media.files import PICTURE_SUFFIXES, VIDEO_SUFFIXES, is_video
+    from emberwatch.detect.files import Job, detect_files
 
     failures = Failures()
     files = expand(paths, PICTURE_SUFFIXES | VIDEO_SUFFIXES, failures, skip=save)
-    only_pictures = not any(is_video(source) for source, _ in files)
-    backend = backend or fastest_backend(len(files) if only_pictures else None)
-    detector = Detector(model, size=size, confidence=confidence, backend=backend)
-    for source, place in files:
+    jobs = [Job(source, save / place if save else None) for source, place in files]
+    pictures = None if any(is_video(job.source) for job in jobs) else len(jobs)
+    options: dict[str, Any] = {"size": size, "confidence": confidence, "tiles": tiles}
+    if cluster:
+        from emberwatch.watch.cluster.archives import detect_on
+
+        outcomes = detect_on(cluster, jobs, model, options | {"backend": backend})
+    else:
+        # A core for each picture wastes less than all cores on one picture does.
+        side_by_side = 1 if pictures == 1 else cores()
+        options["threads"] = None if pictures == 1 else 1
+        detector = Detector(model, backend=backend or fastest_backend(pictures), **options)
+        outcomes = detect_files(jobs, detector, side_by_side)
+    for job, outcome in zip(jobs, outcomes, strict=True):
         with failures.caught():
-            video, found_any = is_video(source), False
-            for result in detect_file(source, detector, save / place if save else None):
-                found_any |= bool(result.detections)
-                if as_json:
-                    emit({"source": source} | result.to_json())
-                elif result.detections:
-                    where = f"{source} at {result.time:.2f} s" if video else source
-                    boxes = (
-                        f"{label} {score:.2f} {[round(edge) for edge in box]}"
-                        for label, score, box in result.detections
-                    )
-                    say(f"{where}: {', '.join(boxes)}")
-            if not as_json and not found_any:
-                say(f"{source}: nothing found")
+            _print(job.source, outcome, as_json)
     failures.exit()
+
+
+def _print(source: str, outcome: "Outcome", as_json: bool) -> None:
+    found_any = False
+    for result in outcome:
+        if isinstance(result, InputError):
+            raise InputError(source, result.cause)
+        found_any |= bool(result.detections)
+        if as_json:
+            emit({"source": source} | result.to_json())
+        elif result.detections:
+            where = f"{source} at {result.time:.2f} s" if is_video(source) else source
+            boxes = (
+                f"{label} {score:.2f} {[round(edge) for edge in box]}"
+                for label, score, box in result.detections
+            )
+            say(f"{where}: {', '.join(boxes)}")
+    if not as_json and not found_any:
+        say(f"{source}: nothing found")

@@ -22,6 +22,9 @@ Backend = Annotated[
 Data = Annotated[
     list[Path], Option(help="A YOLO dataset's folder or data.yaml. Repeat it to merge several.")
 ]
+Cluster = Annotated[
+    str | None, Option(metavar="ADDRESS", help="A Dask scheduler, whose workers do the looking.")
+]
 Json = Annotated[bool, Option("--json", help="Print JSON Lines.")]
 Sensitivity = Annotated[Literal["low", "normal", "high"], Option(help="The alarm's.")]
 Sources = Annotated[

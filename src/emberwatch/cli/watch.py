@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
 
-from emberwatch.cli.options import DataDir, Host, Json, Model, Port, Size, Sources
+from emberwatch.cli.options import Cluster, DataDir, Host, Json, Model, Port, Size, Sources
 from emberwatch.cli.output import Failures, emit, say
 from emberwatch.cli.site import load_settings
 
@@ -28,11 +28,12 @@ def watch(
     port: Port = None,
     model: Model = None,
     size: Size = None,
+    cluster: Cluster = None,
     as_json: Json = False,
 ) -> None:
     """Watch cameras, store incidents, notify people, and serve the console."""
     options = {"data_dir": data_dir, "host": host, "port": port, "model": model, "size": size}
-    _serve(load_settings(sources, **options), as_json)
+    _serve(load_settings(sources, **options), as_json, cluster)
 
 
 def demo(
@@ -44,6 +45,7 @@ def demo(
     port: Port = None,
     model: Model = None,
     size: Size = None,
+    cluster: Cluster = None,
     as_json: Json = False,
 ) -> None:
     """Run the whole service on simulated cameras, one of which catches fire."""
@@ -59,18 +61,20 @@ def demo(
         settings = load_settings(list(map(str, paths)), data_dir=data_dir, **options)
         for camera in settings.cameras[: len(paths)]:
             camera.looping()
-        _serve(settings, as_json, seconds)
+        _serve(settings, as_json, cluster, seconds)
 
 
 def _remark(text: str) -> None:
     print(text, file=sys.stderr, flush=True)
 
 
-def _serve(settings: "Settings", as_json: bool, seconds: float | None = None) -> None:
+def _serve(
+    settings: "Settings", as_json: bool, cluster: str | None, seconds: float | None = None
+) -> None:
     from emberwatch.console.server import Console
     from emberwatch.watch.service import Service
 
-    service = Service(settings)
+    service = Service(settings, cluster)
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda *_: service.ask_to_stop())
     console = Console(service)

@@ -32,14 +32,14 @@ class _Figures(Collector):
         for name, (camera, _) in service.posts.items():
             up.add_metric([name], camera.online and not camera.fault)
             incidents.add_metric([name], len(office.desk.of(name)))
-            looks.add_metric([name], camera.lookout.looks)
+            looks.add_metric([name], camera.looks)
         waiting = gauge("emberwatch_outbox_waiting", "Not delivered yet", labels=["notifier"])
         delivered = counter("emberwatch_delivered", "Messages taken", labels=["notifier"])
         for name, courier in office.outbox.couriers.items():
             waiting.add_metric([name], len(courier.waiting))
             delivered.add_metric([name], courier.delivered)
         yield from (up, incidents, looks, waiting, delivered)
-        lag, faults = service.turns.lag_seconds, len(office.faults.of_service())
+        lag, faults = service.crew.lag_seconds, len(office.faults.of_service())
         yield GaugeMetricFamily("emberwatch_lag_seconds", "The longest wait for a turn", lag)
         yield GaugeMetricFamily("emberwatch_service_faults", "Overload, storage, notifiers", faults)
 

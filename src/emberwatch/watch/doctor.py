@@ -14,14 +14,15 @@ from emberwatch.errors import InputError
 from emberwatch.media.decoder import Decoder, Packet
 from emberwatch.media.live import arrivals, connect
 from emberwatch.media.video import Video
+from emberwatch.parallel import cores
 from emberwatch.pipeline.health import Health
 from emberwatch.pipeline.looks import UNSEEN_SECONDS, Looks
 from emberwatch.pipeline.sentry import Sentry
+from emberwatch.watch.capacity import QUIET_SHARE
 from emberwatch.watch.notify.http import Endpoint
 from emberwatch.watch.notify.notifiers import DeliveryError, make_notifier
 from emberwatch.watch.records.record import timestamp
 from emberwatch.watch.settings.model import CameraSettings, NotifierSettings, Settings
-from emberwatch.watch.turns import cores
 
 _LISTEN_SECONDS = (5.0, 12.0)
 _ADVICE = {
@@ -66,7 +67,7 @@ def examine(settings: Settings) -> Iterator[Check]:
 
 def check_cpu(needed: float, available: int) -> Check:
     message = f"quiet cameras need about {needed:.2f} of {available} cores"
-    if needed < 0.7 * available:
+    if needed < QUIET_SHARE * available:
         return Check("CPU", "ok", message)
     advice = "too little is left to look closer; use sub-streams, or keyframes every 2 s"
     return Check("CPU", "failed", f"{message}, so {advice}")

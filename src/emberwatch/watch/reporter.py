@@ -1,6 +1,8 @@
 """One alarm's findings into stored incidents, with their pictures and clips."""
 
 import time
+from collections.abc import Callable
+from pathlib import Path
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -10,15 +12,17 @@ from emberwatch.detections import Detections, Pixels, area
 from emberwatch.media.drawing import draw
 from emberwatch.media.pictures import to_jpeg
 from emberwatch.media.scaling import shrink
-from emberwatch.media.tape import Tape
 from emberwatch.pipeline.looks import Finding, Sight
 from emberwatch.watch.office import Office
 from emberwatch.watch.records.files import new_token
 from emberwatch.watch.records.record import Record
 
-_PICTURE_SIDE = 1280
+PICTURE_SIDE = 1280
 _EVIDENCE_SECONDS = 20.0
 _FALSE_GROWTH, _FALSE_RISE = 1.5, 0.15
+
+Film = Callable[[Path, float, float], None]
+"""Starts a clip in a file, given the stream's times of the fire and of the alarm."""
 
 
 class Reporter:
@@ -33,10 +37,10 @@ class Reporter:
     def resume(self, record: Record) -> None:
         self.records[self._alarm.resume(record.peak)] = record
 
-    def report(self, finding: Finding, tape: Tape) -> None:
+    def report(self, finding: Finding, film: Film) -> None:
         kind, incident, peak = finding.event
         if kind == "alarm":
-            self._raise(finding, tape)
+            self._raise(finding, film)
         elif kind == "escalate":
             record = self.records[incident]
             self._save_snapshot(record, finding.pixels, self._boxes(finding))
@@ -79,7 +83,7 @@ class Reporter:
         found = finding.sight.detections
         return self.shown(found) or Detections.of([finding.event.peak], found.classes)
 
-    def _raise(self, finding: Finding, tape: Tape) -> None:
+    def _raise(self, finding: Finding, film: Film) -> None:
         office, incident, boxes = self._office, finding.event.incident, self._boxes(finding)
         id, now, lead_up = (
             office.store.new_id("incidents"),
@@ -101,16 +105,16 @@ class Reporter:
         )
         try:
             record.evidence = _evidence(incident, record)
-            picture = shrink(finding.pixels, _PICTURE_SIDE)
+            picture = shrink(finding.pixels, PICTURE_SIDE)
             self._save_snapshot(record, picture, boxes)
             office.files.save(record.token, "frame.jpg", to_jpeg(picture, quality=92))
             clip, alarm = office.files.path(record.token, "clip.mkv"), finding.sight.time
-            office.recorder.start(clip, tape, alarm - lead_up, alarm)
+            film(clip, alarm - lead_up, alarm)
         finally:
             office.desk.raise_alarm(record)
 
     def _save_snapshot(self, record: Record, pixels: Pixels, boxes: Detections) -> None:
-        picture = shrink(pixels, _PICTURE_SIDE)
+        picture = shrink(pixels, PICTURE_SIDE)
         drawn = draw(picture, boxes.scaled(*picture.shape[1::-1]))
         self._office.files.save(record.token, "snapshot.jpg", to_jpeg(drawn))
 

@@ -1,16 +1,17 @@
 """The service: cameras, the office that they report to, and the clockwork between them."""
 
 import math
-from collections.abc import Callable
 from datetime import date
 from threading import Event, Thread
 from time import monotonic, sleep
 from typing import NamedTuple
 
 from emberwatch.errors import InputError, internal_error
+from emberwatch.pipeline.rehearsal import Rehearsal
 from emberwatch.pipeline.sentry import Sentry
 from emberwatch.watch.camera import Camera
 from emberwatch.watch.controls import Controls, local_time
+from emberwatch.watch.crew import Crew
 from emberwatch.watch.drill import Drill
 from emberwatch.watch.notify.heartbeat import beat
 from emberwatch.watch.notify.http import Endpoint
@@ -18,7 +19,6 @@ from emberwatch.watch.notify.notifiers import Lights
 from emberwatch.watch.office import Office
 from emberwatch.watch.records.retention import Sweeper
 from emberwatch.watch.settings.model import CameraSettings, Settings
-from emberwatch.watch.turns import Turns
 
 _TICK_SECONDS = 0.5
 _SWEEP_SECONDS = 600.0
@@ -33,21 +33,24 @@ class Post(NamedTuple):
 
 
 class Service:
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: Settings, cluster: str | None = None) -> None:
         self.settings = settings
         url = settings.heartbeat
         self._heartbeat = Endpoint("heartbeat", url.get_secret_value()) if url else None
         # Cameras' turns run side by side, so more threads for one picture would only spin.
         self.sentry = Sentry(settings.model, settings.size, threads=1)
+        self.crew = Crew(self.sentry)
+        if cluster:
+            from emberwatch.watch.cluster.crew import ClusterCrew
+
+            self.crew = ClusterCrew(self.sentry, cluster, settings.model)
         self.posts: dict[str, Post] = {}
         self.office = Office(settings, self._area_of, self._silenced)
-        self.turns = Turns()
         self.stop = Event()
         self._sweeper = Sweeper(self.office.store, self.office.files, settings.retention)
         self._swept_at, self._ticked_at = -math.inf, monotonic()
         self._until = math.inf
         self._drilled_on: dict[str, date] = {}
-        self._threads: list[Thread] = []
 
     def _area_of(self, camera: str) -> str | None:
         return self.posts[camera].camera.settings.area if camera in self.posts else None
@@ -58,7 +61,7 @@ class Service:
     @property
     def alive(self) -> bool:
         """Whether a fire would be noticed and reported, given a working camera and notifier."""
-        return max(monotonic() - self._ticked_at, self.turns.lag_seconds) < _STUCK_SECONDS
+        return max(monotonic() - self._ticked_at, self.crew.lag_seconds) < _STUCK_SECONDS
 
     def start(self) -> None:
         office = self.office
@@ -66,26 +69,23 @@ class Service:
         for record in list(office.desk.open.values()):
             if record.drill or record.camera not in live:
                 office.desk.clear(record, "its camera is no longer watched")
-        self.turns.start()
+        self.crew.start()
         for camera in self.settings.cameras:
             self.add_camera(camera)
         for courier in office.outbox.couriers.values():
             courier.start(self.acknowledge_camera)
         if heartbeat := self._heartbeat:
-            self._spawn("heartbeat", lambda: beat(heartbeat, lambda: self.alive, self.stop))
-
-    def _spawn(self, name: str, target: Callable[[], None]) -> None:
-        self._threads.append(Thread(target=target, name=name, daemon=True))
-        self._threads[-1].start()
+            arguments = heartbeat, lambda: self.alive, self.stop
+            Thread(target=beat, args=arguments, name="heartbeat", daemon=True).start()
 
     def add_camera(self, settings: CameraSettings) -> None:
-        camera = Camera(settings, self.sentry, self.office, self.turns)
+        camera = Camera(settings, self.sentry, self.office)
         for record in self.office.desk.of(camera.name):
-            camera.lookout.reporter.resume(record)
-        controls = Controls(settings, camera.lookout.alarm, self.office.journal)
+            camera.reporter.resume(record)
+        controls = Controls(settings, camera.alarm, self.office.journal)
         controls.tick(self.settings.night)
         self.posts = self.posts | {camera.name: Post(camera, controls)}
-        self._spawn(f"camera {camera.name}", camera.run)
+        self.crew.watch(camera)
 
     def remove_camera(self, name: str) -> None:
         with self.office.journal.change():
@@ -128,8 +128,8 @@ class Service:
             self._see_to_drills(camera)
             for record in office.desk.of(camera.name) if camera.ended else ():
                 office.desk.clear(record, "the video ended")
-        overload = "there is too little CPU for these cameras, so they are looked at less often"
-        office.faults.track("overload", overload if self.turns.overloaded else None)
+        for kind, cause in self.crew.troubles().items():
+            office.faults.track(kind, cause)
         lights = {name: self._lights(name) for name in self.posts}
         for courier in list(office.outbox.couriers.values()):
             courier.notifier.show(lights, bool(office.faults.of_service()))
@@ -149,9 +149,9 @@ class Service:
             self.office.desk.acknowledge(record, "MQTT")
 
     def start_drill(self, camera: Camera) -> Drill:
-        lookout = camera.lookout
-        lookout.drill = lookout.drill or Drill(camera.name, lookout.alarm, self.sentry, self.office)
-        return lookout.drill
+        rehearsal = Rehearsal(camera.alarm, self.sentry)
+        drill = camera.drill = camera.drill or Drill(camera.name, rehearsal, self.office)
+        return drill
 
     def _see_to_drills(self, camera: Camera) -> None:
         now, appointment = local_time(), camera.settings.drill
@@ -162,9 +162,9 @@ class Service:
         ):
             self._drilled_on[camera.name] = now.date()
             self.start_drill(camera)
-        drill = camera.lookout.drill
+        drill = camera.drill
         if drill and (drill.record or drill.expired):
-            camera.lookout.drill = None
+            camera.drill = None
             if not drill.record:
                 journal, cause = self.office.journal, "the drill failed: the flame raised no alarm"
                 with journal.change():
@@ -176,7 +176,5 @@ class Service:
         deadline = monotonic() + _STOP_SECONDS
         for post in self.posts.values():
             post.camera.stop.set()
-        for thread in self._threads:
-            thread.join(max(0, deadline - monotonic()))
-        self.turns.stop(deadline + 0.5)
+        self.crew.stop(deadline)
         self.office.close(monotonic() + _LAST_WORDS_SECONDS)

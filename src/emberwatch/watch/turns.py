@@ -5,11 +5,12 @@ up. When turns come late they are hurried, and when that goes on, the service is
 """
 
 import math
-import os
 from collections.abc import Callable
 from queue import SimpleQueue
 from threading import Lock, Thread
 from time import monotonic
+
+from emberwatch.parallel import cores
 
 Job = Callable[[bool], None]
 """Takes whether to hurry. It must not raise."""
@@ -18,10 +19,6 @@ _LATE_SECONDS = 1.0
 _HURRY_SECONDS = 10.0
 _OVERLOAD_SECONDS = 15.0
 _CALM_SECONDS = 30.0
-
-
-def cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 class Turns:

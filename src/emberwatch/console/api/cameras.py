@@ -51,14 +51,14 @@ def get_camera(post: ThePost) -> Camera:
 @router.get("/{camera}/picture", **gives("image/jpeg"))
 async def picture(post: ThePost, live: bool = False) -> Response:
     """The latest look, with its boxes. `live` asks for larger and more frequent ones."""
-    lookout = post.camera.lookout
+    camera = post.camera
     if live:
-        lookout.eager_until = monotonic() + _LIVE_SECONDS
-    if not (sight := lookout.sight):
+        camera.eager_until = monotonic() + _LIVE_SECONDS
+    if not (view := camera.view):
         raise HTTPException(404, "the camera has sent no picture yet")
-    whole = lookout.connection.looks.whole if live and lookout.connection else None
+    sight, whole = view.sight, view.whole if live else None
     pixels = sight.upright() if whole is None else shrink(whole, _LIVE_SIDE)
-    if boxes := lookout.reporter.shown(sight.detections):
+    if boxes := camera.reporter.shown(sight.detections):
         pixels = draw(pixels, boxes.scaled(*pixels.shape[1::-1]))
     return Response(to_jpeg(pixels, quality=80), media_type="image/jpeg")
 

@@ -59,19 +59,19 @@ class Camera(BaseModel):
     @classmethod
     def of(cls, post: Post) -> "Camera":
         camera, controls = post
-        lookout, settings, fault = camera.lookout, controls.settings, camera.fault
+        view, settings, fault = camera.view, controls.settings, camera.fault
         return cls(
             id=slug(camera.name),
             name=camera.name,
             area=settings.area,
             state=camera.state,
             fault=fault["cause"] if fault else None,
-            size=lookout.sight and lookout.sight.size,
-            looks=lookout.looks,
-            seconds_since_look=lookout.sight and round(monotonic() - lookout.seen_at, 1),
+            size=view.sight.size if view else None,
+            looks=camera.looks,
+            seconds_since_look=round(monotonic() - camera.seen_at, 1) if view else None,
             silenced=controls.silenced,
             snoozed_seconds=round(controls.snoozed_seconds),
-            drilling=lookout.drill is not None,
+            drilling=camera.drill is not None,
             sensitivity=settings.sensitivity,
             night_sensitivity=settings.night_sensitivity,
             ignore=settings.ignore,

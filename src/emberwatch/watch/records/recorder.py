@@ -6,7 +6,7 @@ from threading import Lock
 
 import av
 
-from emberwatch.media.clips import ClipWriter
+from emberwatch.media.clips import ClipWriter, Sink
 from emberwatch.media.tape import Tape
 
 BEFORE_SECONDS = 10.0
@@ -16,8 +16,8 @@ _FAILURES = (OSError, av.FFmpegError)
 
 
 class _Recording:
-    def __init__(self, path: Path, tape: Tape, fire: float, alarm: float) -> None:
-        self._writer = ClipWriter(path, tape.coding)
+    def __init__(self, tape: Tape, target: Path | Sink, fire: float, alarm: float) -> None:
+        self._writer = ClipWriter(target, tape.coding)
         self._tape = tape
         self._next = tape.number_at(fire - BEFORE_SECONDS)
         self._until = alarm + AFTER_SECONDS
@@ -40,11 +40,11 @@ class Recorder:
         self._recordings: list[_Recording] = []
         self._lock = Lock()
 
-    def start(self, path: Path, tape: Tape, fire: float, alarm: float) -> None:
+    def start(self, tape: Tape, target: Path | Sink, fire: float, alarm: float) -> None:
         """All that leads up to the alarm is in the file when this returns. Times are the tape's."""
         if tape.coding.template:
             with suppress(*_FAILURES):
-                recording = _Recording(path, tape, fire, alarm)
+                recording = _Recording(tape, target, fire, alarm)
                 if recording.advance():
                     with self._lock:
                         self._recordings.append(recording)

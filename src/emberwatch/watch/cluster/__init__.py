@@ -1,0 +1,1 @@
+"""Looking on several machines, through Dask. Only this package imports it."""

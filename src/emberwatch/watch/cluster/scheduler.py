@@ -1,0 +1,37 @@
+"""Reaching a Dask scheduler, and getting a model file to its workers."""
+
+import logging
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from distributed import Client
+
+from emberwatch.errors import InputError
+
+_CONNECT_SECONDS = 8
+
+
+def connect(address: str) -> Client:
+    """TLS is set up through Dask's own configuration."""
+    # Its client reports a lost scheduler with pages of tracebacks. Callers say it in a line.
+    logging.getLogger("distributed").handlers = [logging.NullHandler()]
+    if not re.fullmatch(r"((tcp|tls)://)?[^/@\s]+:\d+/?", address):
+        raise InputError(address, "a scheduler's address is like tcp://host:8786, or tls://...")
+    try:
+        return Client(
+            address.rstrip("/"), timeout=_CONNECT_SECONDS, set_as_default=False, name="emberwatch"
+        )
+    except OSError:
+        raise InputError(address, "no Dask scheduler answers there") from None
+    except (ValueError, TypeError, RuntimeError) as error:
+        raise InputError(address, f"Dask cannot connect: {error}") from None
+
+
+@contextmanager
+def as_file(model: bytes) -> Iterator[Path]:
+    with TemporaryDirectory() as folder:
+        (path := Path(folder, "model.onnx")).write_bytes(model)
+        yield path
