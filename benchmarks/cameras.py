@@ -19,7 +19,7 @@ import peer
 import psutil
 
 sys.path.append(str(Path(__file__).parents[1] / "tests"))
-from rig import Publisher, Watch, mediamtx, rtsp_url
+from rig import Cluster, Publisher, Watch, mediamtx, rtsp_url
 
 RATE, MEASURED_SECONDS, PHASES = 25, 12, 4
 CALM_FRAMES = 5
@@ -33,6 +33,7 @@ class Scenario(NamedTuple):
     height: int = 1080
     kilobits: int = 4000
     fire: bool = True
+    workers: int = 0
 
 
 SCENARIOS = {
@@ -42,6 +43,7 @@ SCENARIOS = {
     "64": Scenario(64),
     "h265": Scenario(8, codec="hevc", fire=False),
     "rare-keyframes": Scenario(8, keyframe_seconds=10, fire=False),
+    "cluster": Scenario(48, workers=2),
     "sub-streams": Scenario(48, height=360, kilobits=500),
 }
 
@@ -79,14 +81,14 @@ def cpu_ms_a_second(process: psutil.Process, seconds: float = MEASURED_SECONDS) 
     return 10 * process.cpu_percent(seconds)
 
 
-def start_cameras(stack: ExitStack, folder: Path, clip: Path, count: int, **site):
+def start_cameras(stack: ExitStack, folder: Path, clip: Path, count: int, *arguments, **site):
     """Senders whose keyframes come at different moments, and the service. Camera 0 has its own."""
     port, senders = stack.enter_context(mediamtx(folder)), []
     for number in range(min(count, 1 + PHASES)):
         senders.append(stack.enter_context(Publisher(clip, port, str(number))))
         time.sleep(2 / PHASES)
     cameras = [{"name": str(n), "url": rtsp_url(port, n and 1 + n % PHASES)} for n in range(count)]
-    watch = stack.enter_context(Watch(folder, cameras=cameras, **site))
+    watch = stack.enter_context(Watch(folder, *arguments, cameras=cameras, **site))
     watch.wait("online", count)
     while watch.api.get("/api/status").text.count('"checking"') > count / 8:
         time.sleep(0.5)
@@ -94,10 +96,41 @@ def start_cameras(stack: ExitStack, folder: Path, clip: Path, count: int, **site
     return senders, watch
 
 
+def measure_cluster(scenario: Scenario, calm: Path, fire: Path, stack: ExitStack, folder: Path):
+    cluster, count = stack.enter_context(Cluster(folder)), scenario.cameras
+    scheduler, workers = cluster.scheduler(), [cluster.worker() for _ in range(scenario.workers)]
+    senders, watch = start_cameras(stack, folder, calm, count, "--cluster", cluster.address)
+    parts = {"service": [watch.process], "scheduler": [scheduler], "workers": workers}
+    parts = {name: [psutil.Process(p.pid) for p in each] for name, each in parts.items()}
+    for process in chain(*parts.values()):
+        process.cpu_percent()
+    time.sleep(MEASURED_SECONDS)
+    figures = {}
+    for name, each in parts.items():
+        figures[f"ms/s a camera in the {name}"] = sum(10 * p.cpu_percent() for p in each) / count
+        figures[f"MB in the {name}"] = sum(p.memory_info().rss for p in each) / 1e6
+    figures["CPU ms/s a camera"] = sum(v for key, v in figures.items() if key.startswith("ms"))
+    figures["faults while quiet"] = before = len(watch.of("fault"))
+    senders[0].clip = fire
+    alarm = watch.wait("alarm")["received"]
+    figures["s to alarm, fire on one"] = alarm - senders[0].switched_at - CALM_FRAMES / RATE
+    workers[0].kill()
+    killed = time.monotonic()
+    time.sleep(30)
+    figures["moved"] = len(watch.of("fault")) - before
+    figures["recovered"] = len(watch.of("recovered")) - before
+    figures["s until the last was seen again"] = watch.of("recovered")[-1]["received"] - killed
+    return figures | {"alarms": len(watch.of("alarm"))}
+
+
 def measure(scenario: Scenario, calm: Path, fire: Path) -> dict[str, float]:
     with TemporaryDirectory() as folder, ExitStack() as stack:
-        count = scenario.cameras
-        senders, watch = start_cameras(stack, Path(folder), encoded([calm], scenario), count)
+        count, clip = scenario.cameras, encoded([calm], scenario)
+        if scenario.workers:
+            return measure_cluster(
+                scenario, clip, encoded([calm, fire], scenario), stack, Path(folder)
+            )
+        senders, watch = start_cameras(stack, Path(folder), clip, count)
         process = psutil.Process(watch.process.pid)
         figures = {"CPU ms/s a camera": cpu_ms_a_second(process) / count}
         figures["MB"] = process.memory_info().rss / 1e6

@@ -1,59 +1,119 @@
-"""Wall time, CPU time and peak memory of whole commands, on small and large generated inputs."""
+"""Wall time, CPU time and peak memory of whole commands, on small and on very large inputs.
 
+Usage: commands.py CALM_VIDEO [GROUP...]. Pictures and videos are made from that footage, as
+`cameras.py` sends it. Run `frame_speed.py` first, which makes the peer's model.
+"""
+
+import json
 import os
-import shutil
 import subprocess
 import sys
 import time
-from fractions import Fraction
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+import peer
 
-def make_inputs(folder: Path) -> None:
+INPUTS = peer.WORK / "commands"
+API = "import sys, emberwatch; list(map(emberwatch.Detector(), sys.argv[1:]))"
+
+
+def make_inputs(calm: Path) -> None:
+    import av
+    import cameras
+    import cv2
     import numpy as np
-    from PIL import Image
 
-    from emberwatch.media.scenes import burning, garden
-    from emberwatch.media.video_writer import write_video
+    clip = cameras.encoded([calm], cameras.SCENARIOS["1"])
+    for count in (1000, 10_000):
+        (INPUTS / f"{count}-jpegs").mkdir(parents=True)
+    for number, frame in enumerate(cameras.frames(clip)):
+        frame.to_image().save(first := INPUTS / f"1000-jpegs/{number}.jpg", quality=90)
+        for count in (1000, 10_000):
+            for copy in range(number + 250 * (count == 1000), count, 250):
+                os.link(first, INPUTS / f"{count}-jpegs/{copy}.jpg")
+    frame.to_image().resize((6000, 4000)).save(INPUTS / "24mp.jpg", quality=90)
 
-    fire = Image.fromarray(burning(garden(), 4, 1))
-    fire.resize((1920, 1080)).save(folder / "1080p.jpg", quality=90)
-    fire.resize((6000, 4000)).save(folder / "24mp.jpg", quality=90)
-    (folder / "pictures").mkdir()
-    for number in range(1000):
-        shutil.copy(folder / "1080p.jpg", folder / "pictures" / f"{number}.jpg")
-    calm = np.asarray(Image.fromarray(garden()).resize((1920, 1080)))
-    with write_video(folder / "calm.mp4", Fraction(25)) as video:
-        for number in range(60 * 25):
-            video.write(np.roll(calm, number, axis=1), number / 25)
+    for name, repeats in (("minute", 6), ("hour", 360)):
+        with av.open(str(clip)) as source, av.open(str(INPUTS / f"{name}.mp4"), "w") as target:
+            stream = target.add_stream_from_template(original := source.streams.video[0])
+            packets = [packet for packet in source.demux(original) if packet.size]
+            for number, packet in enumerate(packets * repeats):
+                copy = av.Packet(bytes(packet))
+                copy.stream, copy.is_keyframe = stream, packet.is_keyframe
+                copy.pts, copy.dts, copy.time_base = number, number, 1 / original.guessed_rate
+                target.mux(copy)
+
+    random = np.random.default_rng(0)
+    for count in (10_000, 100_000):
+        root = INPUTS / f"{count}-dataset"
+        for number in range(count):
+            split = root / ("train" if number % 10 else "val")
+            for kind in ("images", "labels") * (number < 2):
+                (split / kind).mkdir(parents=True)
+            pixels = cv2.resize(random.integers(0, 256, (8, 8, 3), np.uint8), (128, 96))
+            cv2.imwrite(str(split / f"images/{number}.jpg"), pixels)
+            (split / f"labels/{number}.txt").write_text(f"{number % 3 % 2} 0.5 0.5 0.2 0.3\n")
+        (root / "data.yaml").write_text(
+            "train: train/images\nval: val/images\nnames: [fire, smoke]"
+        )
 
 
-def measure(title: str, *arguments: object, repeats: int = 3) -> None:
-    runs = []
+def measure(title: str, *arguments: object, repeats: int = 1, python: str | None = None) -> float:
+    runs, program = [], ["-c", python] if python else ["-m", "emberwatch"]
     for _ in range(repeats):
-        start = time.perf_counter()
-        command = [sys.executable, "-m", "emberwatch", *map(str, arguments), "--json"]
-        _, status, usage = os.wait4(subprocess.Popen(command, stdout=subprocess.DEVNULL).pid, 0)
+        with TemporaryDirectory() as folder:
+            start, command = time.perf_counter(), [sys.executable, *program, *map(str, arguments)]
+            process = subprocess.Popen(command, stdout=subprocess.DEVNULL, cwd=folder)
+            _, status, usage = os.wait4(process.pid, 0)
+            wall = time.perf_counter() - start
         if status:
             sys.exit(f"{title} failed")
-        runs.append((time.perf_counter() - start, usage.ru_utime + usage.ru_stime, usage.ru_maxrss))
+        runs.append((wall, usage.ru_utime + usage.ru_stime, usage.ru_maxrss))
     wall, cpu, kibibytes = sorted(runs)[repeats // 2]
-    print(f"{title:44}{wall:7.2f} s {cpu:7.2f} s CPU {kibibytes * 1024 / 1e6:6.0f} MB", flush=True)
+    print(f"{title:48}{wall:7.2f} s {cpu:7.2f} s CPU {kibibytes * 1024 / 1e6:6.0f} MB", flush=True)
+    return wall
 
 
-def main() -> None:
-    with TemporaryDirectory() as name:
-        # In a process of its own: a child's peak memory starts from its parent's.
-        subprocess.run([sys.executable, __file__, name], check=True)
-        folder = Path(name)
-        measure("detect, one 1080p JPEG", "detect", folder / "1080p.jpg", repeats=7)
-        measure("detect, one 24-megapixel JPEG", "detect", folder / "24mp.jpg")
-        measure("detect, 1,000 1080p JPEGs", "detect", folder / "pictures", repeats=1)
-        measure("detect, a minute of 1080p at 25 fps", "detect", folder / "calm.mp4", repeats=1)
-        measure("replay, that minute", "replay", folder / "calm.mp4")
-        measure("replay, that minute 60 times", "replay", *[folder / "calm.mp4"] * 60, repeats=1)
+def beside_the_peer() -> None:
+    for name in ("1000-jpegs", "minute.mp4"):
+        theirs = json.loads(peer.start("peer_files.py", INPUTS / name).communicate()[0])
+        print(f"{'the peer, ' + name:48}{theirs:7.2f} s")
+        for size in ([], ["--size", "640"]):
+            ours = measure(" ".join(["detect", name, *size]), "detect", INPUTS / name, *size)
+            print(f"{theirs / ours:55.2f}x")
 
+
+def files() -> None:
+    for name in ("1000-jpegs/0.jpg", "24mp.jpg"):
+        measure(f"detect {name}", "detect", INPUTS / name, repeats=5)
+    measure("detect 24mp.jpg --tiles", "detect", INPUTS / "24mp.jpg", "--tiles")
+    measure("detect 10000-jpegs", "detect", INPUTS / "10000-jpegs")
+    measure("Detector, 24mp.jpg", INPUTS / "24mp.jpg", python=API)
+    measure("Detector, 1000-jpegs", *(INPUTS / "1000-jpegs").iterdir(), python=API)
+    for name in ("minute.mp4", "hour.mp4"):
+        measure(f"replay {name}", "replay", INPUTS / name)
+    measure("dataset frames minute.mp4", "dataset", "frames", INPUTS / "minute.mp4", "--out", "a")
+    measure("benchmark", "benchmark")
+
+
+def datasets() -> None:
+    for name in ("10000-dataset", "100000-dataset"):
+        data = INPUTS / name
+        measure(f"dataset check {name}", "dataset", "check", data)
+        measure(f"dataset split {name}", "dataset", "split", data, "--out", "a")
+        measure(f"dataset convert {name}", "dataset", "convert", data, "--to", "coco", "--out", "a")
+        measure(f"evaluate {name}", "evaluate", "--data", data, "--size", 128)
+
+
+GROUPS = {"peer": beside_the_peer, "files": files, "datasets": datasets}
 
 if __name__ == "__main__":
-    make_inputs(Path(sys.argv[1])) if sys.argv[1:] else main()
+    if sys.argv[2:] == ["make"]:
+        make_inputs(Path(sys.argv[1]))
+        sys.exit()
+    if not INPUTS.exists():
+        # In a process of its own: a child's peak memory starts from its parent's.
+        subprocess.run([sys.executable, __file__, sys.argv[1], "make"], check=True)
+    for group in sys.argv[2:] or GROUPS:
+        GROUPS[group]()

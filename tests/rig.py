@@ -5,6 +5,7 @@ import os
 import shutil
 import socket
 import subprocess
+import sys
 import threading
 import time
 from contextlib import ExitStack, contextmanager, suppress
@@ -218,3 +219,35 @@ class Watch(ExitStack):
         assert failure or self.killed or self.process.returncode == 0, errors
         assert "s3cr" not in errors + json.dumps(self.events)
         assert not any(b"s3cr" in path.read_bytes() for path in self.folder.rglob("*.db*"))
+
+
+class Cluster(ExitStack):
+    """Starts Dask's scheduler and workers, which log to one file."""
+
+    def __init__(self, folder, protocol="tcp", env=None):
+        super().__init__()
+        self.folder, self.env, self.protocol = folder, env, protocol
+        self.port, self.dashboard = free_port(), f"127.0.0.1:{free_port()}"
+        self.address = f"{protocol}://127.0.0.1:{self.port}"
+        self.log = folder / "dask.log"
+
+    def _start(self, *arguments):
+        command = [sys.executable, "-m", "dask", *map(str, arguments), "--host", "127.0.0.1"]
+        with self.log.open("a") as log:
+            process = subprocess.Popen(command, cwd="/", env=self.env, stdout=log, stderr=log)
+        self.enter_context(process)
+        self.callback(process.kill)
+        return process
+
+    def scheduler(self):
+        options = "--port", self.port, "--protocol", self.protocol
+        process = self._start("scheduler", *options, "--dashboard-address", self.dashboard)
+        until(lambda: listening(self.port))
+        return process
+
+    def worker(self):
+        options = "--no-nanny", "--nthreads", 1, "--dashboard-address", "127.0.0.1:0"
+        joined = self.log.read_text().count("Registered to")
+        process = self._start("worker", self.address, *options)
+        until(lambda: self.log.read_text().count("Registered to") > joined)
+        return process

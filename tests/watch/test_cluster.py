@@ -2,8 +2,6 @@
 
 import os
 import signal
-import subprocess
-import sys
 from contextlib import ExitStack
 
 import av
@@ -11,40 +9,10 @@ import httpx
 import pytest
 import trustme
 from distributed import Client
-from rig import Publisher, Watch, listening, rtsp_url, until
+from rig import Cluster, Publisher, Watch, rtsp_url, until
 from support import free_port, json_lines, run
 
 pytestmark = pytest.mark.live
-
-
-class Cluster(ExitStack):
-    def __init__(self, folder, protocol="tcp", env=None):
-        super().__init__()
-        self.folder, self.env, self.protocol = folder, env, protocol
-        self.port, self.dashboard = free_port(), f"127.0.0.1:{free_port()}"
-        self.address = f"{protocol}://127.0.0.1:{self.port}"
-        self.log = folder / "dask.log"
-
-    def _start(self, *arguments):
-        command = [sys.executable, "-m", "dask", *map(str, arguments), "--host", "127.0.0.1"]
-        with self.log.open("a") as log:
-            process = subprocess.Popen(command, cwd="/", env=self.env, stdout=log, stderr=log)
-        self.enter_context(process)
-        self.callback(process.kill)
-        return process
-
-    def scheduler(self):
-        options = "--port", self.port, "--protocol", self.protocol
-        process = self._start("scheduler", *options, "--dashboard-address", self.dashboard)
-        until(lambda: listening(self.port))
-        return process
-
-    def worker(self):
-        options = "--no-nanny", "--nthreads", 1, "--dashboard-address", "127.0.0.1:0"
-        joined = self.log.read_text().count("Registered to")
-        process = self._start("worker", self.address, *options)
-        until(lambda: self.log.read_text().count("Registered to") > joined)
-        return process
 
 
 @pytest.mark.parametrize("mishap", [signal.SIGKILL, signal.SIGSTOP])

@@ -10,7 +10,7 @@ import numpy as np
 
 from emberwatch.datasets import yolo
 from emberwatch.datasets.samples import Sample, classes_of
-from emberwatch.datasets.twins import Fingerprint, fingerprint, twin_groups
+from emberwatch.datasets.twins import Fingerprint, scan, twin_groups
 from emberwatch.detections import area
 from emberwatch.errors import InputError
 from emberwatch.media.drawing import draw
@@ -37,15 +37,13 @@ def check(path: Path, sheet: Path) -> Findings:
     fingerprints: list[Fingerprint] = []
     for name, samples in splits.items():
         sizes = dict.fromkeys(_SIZE_LIMITS, 0)
-        for sample in samples:
-            try:
-                pixels = read_picture(sample.path)
-            except InputError as error:
-                findings.broken.append(error)
+        for sample, scanned in zip(samples, scan([s.path for s in samples]), strict=True):
+            if isinstance(scanned, InputError):
+                findings.broken.append(scanned)
                 continue
             readable.append((name, sample))
-            fingerprints.append(fingerprint(pixels))
-            for box_area in area(sample.truth.scaled(*pixels.shape[1::-1]).boxes):
+            fingerprints.append(scanned.fingerprint)
+            for box_area in area(sample.truth.scaled(*scanned.size).boxes):
                 sizes[next(size for size, limit in _SIZE_LIMITS.items() if box_area < limit)] += 1
         boxes = Counter(label for sample in samples for label in sample.truth.labels)
         findings.counts[name] = {

@@ -3,13 +3,11 @@
 import math
 import re
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
 from random import Random
 
 from emberwatch.datasets.samples import SPLITS, Sample, Splits
-from emberwatch.datasets.twins import fingerprint, twin_groups
-from emberwatch.errors import EmberwatchError
-from emberwatch.media.pictures import read_picture
+from emberwatch.datasets.twins import scan, twin_groups
+from emberwatch.errors import EmberwatchError, InputError
 
 
 def parse_ratios(text: str) -> dict[str, float]:
@@ -23,8 +21,12 @@ def parse_ratios(text: str) -> dict[str, float]:
 
 
 def split(samples: Sequence[Sample], ratios: dict[str, float], seed: int = 0) -> Splits:
-    with ThreadPoolExecutor(4) as pool:
-        groups = twin_groups(list(pool.map(lambda s: fingerprint(read_picture(s.path)), samples)))
+    fingerprints = []
+    for scanned in scan([sample.path for sample in samples]):
+        if isinstance(scanned, InputError):
+            raise scanned
+        fingerprints.append(scanned.fingerprint)
+    groups = twin_groups(fingerprints)
     if len(groups) < len(ratios):
         raise EmberwatchError(
             f"only {len(groups)} distinct scenes, too few for {len(ratios)} splits"

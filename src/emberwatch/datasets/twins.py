@@ -1,13 +1,19 @@
 """Finding near-duplicate pictures: resized, recompressed, mirrored, or a moment apart."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import NamedTuple
 
 import cv2
 import numpy as np
 
 from emberwatch.detections import Pixels
+from emberwatch.errors import InputError
+from emberwatch.media.pictures import read_reduced
+from emberwatch.parallel import cores, in_threads
 
 _MAX_DIFFERING_BITS = 6
+_READ_SIDE, _PICTURES_A_JOB = 96, 64
 
 Fingerprint = tuple[int, int]
 """Perceptual hashes of a picture and of its mirror image."""
@@ -24,6 +30,26 @@ def fingerprint(pixels: Pixels) -> Fingerprint:
         for w in (waves, waves * ([1, -1] * 4))
     )
     return plain, mirrored
+
+
+class Scan(NamedTuple):
+    fingerprint: Fingerprint
+    size: tuple[int, int]
+
+
+def scan(paths: Sequence[Path]) -> Iterator[Scan | InputError]:
+    """Read pictures on all cores, in order."""
+
+    def one(path: Path) -> Scan | InputError:
+        try:
+            pixels, size = read_reduced(path, _READ_SIDE)
+        except InputError as error:
+            return error
+        return Scan(fingerprint(pixels), size)
+
+    jobs = (paths[at : at + _PICTURES_A_JOB] for at in range(0, len(paths), _PICTURES_A_JOB))
+    for scans in in_threads(lambda job: list(map(one, job)), jobs, cores()):
+        yield from scans
 
 
 def twin_groups(fingerprints: Sequence[Fingerprint]) -> list[list[int]]:

@@ -1,11 +1,9 @@
 """The input pipeline: pictures are decoded once, and workers build whole uint8 batches."""
 
-import os
 import re
 import sys
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from functools import lru_cache
 from random import Random
 from typing import NamedTuple
@@ -21,8 +19,9 @@ from torch.utils.data import DataLoader, Dataset
 from emberwatch.datasets.samples import Sample
 from emberwatch.detections import Floats, Pixels
 from emberwatch.errors import EmberwatchError
-from emberwatch.media.pictures import read_picture
+from emberwatch.media.pictures import read_reduced
 from emberwatch.media.scaling import shrink
+from emberwatch.parallel import cores, in_threads
 from emberwatch.training.augment import MASK_CELL, Augmenter, Canvas, Source
 from emberwatch.training.pasting import look_alike, paste
 from emberwatch.training.recipe import Recipe
@@ -101,15 +100,13 @@ class Batches(Dataset[Batch]):
     def preload(self) -> Iterator[None]:
         """Read every picture, so that a bad one fails now, and keep what half the memory holds."""
         room = psutil.virtual_memory().available // 2 // self.team.size
-        with ThreadPoolExecutor(os.cpu_count()) as pool:
-            for start in range(0, len(self.samples), 256):
-                for pixels in pool.map(self._read, self.samples[start : start + 256]):
-                    room -= pixels.nbytes
-                    self._cache.append(pixels if room > 0 else None)
-                    yield
+        for pixels in in_threads(self._read, self.samples, cores()):
+            room -= pixels.nbytes
+            self._cache.append(pixels if room > 0 else None)
+            yield
 
     def _read(self, sample: Sample) -> Pixels:
-        return shrink(read_picture(sample.path), self.longest_side)
+        return shrink(read_reduced(sample.path, self.longest_side)[0], self.longest_side)
 
     def _source(self, index: int) -> Source:
         sample = self.samples[index]
