@@ -158,6 +158,6 @@ def test_a_large_jpeg_that_is_decoded_small_gives_boxes_in_its_own_pixels(
 def test_gpu_providers_come_first_and_tensorrt_gets_no_int8_file(tmp_path, monkeypatch):
     names = [f"{name}ExecutionProvider" for name in ("Tensorrt", "CUDA", "Azure", "CPU")]
     monkeypatch.setattr("onnxruntime.get_available_providers", lambda: names)
-    monkeypatch.setenv("HOME", str(tmp_path))
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
     assert [name for name, _ in providers(SHIPPED_MODEL.read_bytes())] == names[1::2]
     assert [name for name, _ in providers(b"a float graph")] == [*names[:2], names[3]]

@@ -9,7 +9,7 @@ import numpy as np
 
 from emberwatch.alarm.rules import Rules
 from emberwatch.alarm.zones import Zones
-from emberwatch.detections import Detection, Detections, Floats, iou, near
+from emberwatch.detections import Detection, Detections, Floats, area, intersection, iou, near
 
 _LONGEST_STEP_SECONDS = 0.34
 _FOLLOW = 0.3
@@ -107,7 +107,13 @@ class Tracker:
         """Of the tracks in that place, the one with most evidence: flames split and merge."""
         tracks = [track for track in self.tracks if track.latest.label == detection.label]
         places = np.array([track.place for track in tracks]).reshape(-1, 4)
-        fits = iou(np.array([detection.box]), places)[0]
+        fits = iou(box := np.array([detection.box]), places)[0]
+        if self.rules.is_speck(box[0]):
+            # A speck's size is uncertain, so lying mostly inside one another is enough.
+            inside = intersection(box, places)[0] / np.minimum(area(box), area(places))
+            fits = np.maximum(
+                fits, self.rules.same_track_iou * 1.5 * inside * self.rules.is_speck(places)
+            )
         matches = [i for i, fit in enumerate(fits) if fit >= self.rules.same_track_iou]
         return (
             tracks[max(matches, key=lambda i: (tracks[i].evidence, fits[i]))] if matches else None

@@ -16,9 +16,9 @@ from emberwatch.media.scaling import resize
 
 _LEAST_ZOOM = 1.5
 """A frame must be this much larger than the detector's view, for crops to show anything new."""
-_CROPS_ACROSS = 24
+_CROPS_ACROSS = 30
 _LEAST_CROP = 64
-_TILE, _ROWS, _COLUMNS = 96, 2, 3
+_TILE, _ROWS, _COLUMNS = 96, 3, 3
 _CELL = 4
 _HEAT = np.array([[0.9, 0, -0.45, 25]])
 """Highest for orange, and higher for white than for grey, as infrared shows a flame."""

@@ -89,7 +89,7 @@ class Looks:
         self._health = health or Health()
         self._start = start
         self._retouch = retouch
-        self._motion, self._fine_motion = Motion(), Motion(looks=2)
+        self._motion, self._fine_motion = Motion(), Motion(looks=3, flicker_looks=3)
         self._close_ups = CloseUps(detect)
         self._waiting: list[Packet] = []
         self._hurried = False

@@ -15,7 +15,8 @@ _SAMPLES_ACROSS = 48
 class Motion:
     """One camera's last few looks, in grey."""
 
-    def __init__(self, looks: int = 5) -> None:
+    def __init__(self, looks: int = 5, flicker_looks: int = 2) -> None:
+        self._flicker_looks = flicker_looks
         self._views: deque[Pixels] = deque(maxlen=looks)
 
     def remember(self, view: Pixels) -> None:
@@ -32,17 +33,15 @@ class Motion:
             left, top, right, bottom = map(int, box)
             step = 1 + max(right - left, bottom - top) // _SAMPLES_ACROSS
             inside = slice(top, bottom + 1, step), slice(left, right + 1, step)
-            oldest, before, last, now = (
-                v[inside].astype(np.float32)
-                for v in (self._views[0], self._views[-2], self._views[-1], view)
-            )
+            series = np.array([each[inside] for each in (*self._views, view)], np.float32)
             if label == "fire":
                 # Up and down again. A light that passes or approaches changes one way only.
-                flicker = np.abs(last - last.clip(np.minimum(before, now), np.maximum(before, now)))
+                steps = np.diff(series, axis=0)[-self._flicker_looks :]
+                flicker = (np.abs(steps).sum(axis=0) - np.abs(steps.sum(axis=0))) / 2
                 result[index] = np.interp(np.percentile(flicker, 90), _FLICKER_RANGE, (0, 1))
             else:
                 # Over a second, in a good part of the box, and not just the camera's exposure.
-                change = now - oldest
+                change = series[-1] - series[0]
                 drift = np.abs(change - np.median(change))
                 result[index] = np.interp(np.percentile(drift, 75), _DRIFT_RANGE, (0, 1))
         return result

@@ -26,15 +26,15 @@ class Source(NamedTuple):
     pixels: Pixels
     boxes: Floats  # (n, 4), in fractions of the picture
     class_ids: NDArray[np.intp]
-    labelled: NDArray[np.bool_]  # (classes,)
+    labelled: NDArray[np.uint8]  # (classes,)
 
 
 @dataclass
 class Canvas:
-    """A square training picture. `labelled` says which classes count in each 8-pixel cell."""
+    """A square training picture. `labelled` says how much each class counts in each 8-pixel cell."""
 
     pixels: Pixels
-    labelled: NDArray[np.bool_]  # (size / 8, size / 8, classes)
+    labelled: NDArray[np.uint8]  # (size / 8, size / 8, classes)
 
 
 class Augmenter:
@@ -76,7 +76,7 @@ class Augmenter:
         rows = self.compose(sources, other)
         share = self.random.uniform(0.2, 0.8)
         cv2.addWeighted(canvas.pixels, 1 - share, other.pixels, share, 0, dst=canvas.pixels)
-        canvas.labelled &= other.labelled
+        np.minimum(canvas.labelled, other.labelled, out=canvas.labelled)
         return rows
 
     def _log_uniform(self, low: float, high: float) -> float:

@@ -3,7 +3,7 @@
 import re
 import sys
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import lru_cache
 from random import Random
 from typing import NamedTuple
@@ -17,15 +17,17 @@ from torch import Tensor
 from torch.utils.data import DataLoader, Dataset
 
 from emberwatch.datasets.samples import Sample
-from emberwatch.detections import Floats, Pixels
+from emberwatch.detections import Detections, Floats, Pixels
 from emberwatch.errors import EmberwatchError
 from emberwatch.media.pictures import read_reduced
 from emberwatch.media.scaling import shrink
 from emberwatch.parallel import cores, in_threads
 from emberwatch.training.augment import MASK_CELL, Augmenter, Canvas, Source
-from emberwatch.training.pasting import look_alike, paste
+from emberwatch.training.pasting import is_glowing, look_alike, paste
 from emberwatch.training.recipe import Recipe
 from emberwatch.training.team import Team
+
+_HARD_WEIGHT = 5
 
 
 class Plan(NamedTuple):
@@ -39,7 +41,7 @@ class Plan(NamedTuple):
 
 class Batch(NamedTuple):
     pixels: Tensor  # (batch, size, size, 3), uint8
-    labelled: Tensor  # (batch, size / 8, size / 8, classes), bool
+    labelled: Tensor  # (batch, size / 8, size / 8, classes), uint8
     owners: Tensor  # (boxes,): which picture each box is in
     class_ids: Tensor  # (boxes,)
     boxes: Tensor  # (boxes, 4)
@@ -83,12 +85,10 @@ class Batches(Dataset[Batch]):
         self.classes = samples[0].truth.classes
         self._cache: list[Pixels | None] = []
         # Mosaics are filled up mostly with the pictures that teach every class.
-        weights = np.array(
+        self._weights = np.array(
             [3 if s.truth and len(s.labelled) == len(self.classes) else 1 for s in samples]
-        )
-        self._filler_weights = np.cumsum(
-            weights / _crowding(samples, recipe.scene_pattern)
-        ).tolist()
+        ) / _crowding(samples, recipe.scene_pattern)
+        self._filler_weights = np.cumsum(self._weights).tolist()
         self._flames = [
             (index, box)
             for index, sample in enumerate(samples)
@@ -105,17 +105,27 @@ class Batches(Dataset[Batch]):
             self._cache.append(pixels if room > 0 else None)
             yield
 
+    def mine(self, detect: Callable[[Pixels], Detections]) -> None:
+        """Show oftener the pictures without boxes in which `detect` is surest that it sees one."""
+        empty = [index for index, sample in enumerate(self.samples) if not sample.truth]
+        empty.sort(key=lambda index: -detect(self._source(index).pixels).scores.max(initial=0))
+        hardest = empty[: round(self.recipe.hard_share * len(empty))]
+        self._weights[hardest] *= _HARD_WEIGHT
+        self._filler_weights = np.cumsum(self._weights).tolist()
+        self._fireless += sorted(set(hardest) & set(self._fireless)) * (_HARD_WEIGHT - 1)
+
     def _read(self, sample: Sample) -> Pixels:
         return shrink(read_reduced(sample.path, self.longest_side)[0], self.longest_side)
 
     def _source(self, index: int) -> Source:
         sample = self.samples[index]
         pixels = self._cache[index] if self._cache else None
+        weight = 1 if sample.truth else self.recipe.box_free_weight
         return Source(
             self._read(sample) if pixels is None else pixels,
             sample.truth.boxes,
             sample.truth.class_ids,
-            np.array([name in sample.labelled for name in self.classes]),
+            np.array([weight * (name in sample.labelled) for name in self.classes], np.uint8),
         )
 
     def _fillers(self, count: int, random: Random) -> list[int]:
@@ -138,17 +148,21 @@ class Batches(Dataset[Batch]):
             others = [self._source(pick) for pick in self._fillers(len(picks), random)]
             rows = np.concatenate([rows, augmenter.mix_in(others, canvas)])
         if self._flames and augmenter.happens(settings.paste):
-            rows = self._paste(canvas.pixels, rows, random)
+            rows = self._paste(canvas, rows, random)
         augmenter.degrade(canvas.pixels)
         return rows
 
-    def _paste(self, pixels: Pixels, rows: Floats, random: Random) -> Floats:
+    def _paste(self, canvas: Canvas, rows: Floats, random: Random) -> Floats:
         for index in random.sample(self._fireless, min(3, len(self._fireless))):
             source = self._source(index).pixels
-            paste(source, look_alike(source, random), pixels, rows[:, 1:], random)
+            paste(source, look_alike(source, random), canvas.pixels, rows[:, 1:], random)
         for index, box in random.choices(self._flames, k=random.randint(1, 2)):
-            placed = paste(self._source(index).pixels, box, pixels, rows[:, 1:], random)
-            if placed is not None:
+            if not is_glowing(source := self._source(index).pixels, box):
+                continue
+            if (placed := paste(source, box, canvas.pixels, rows[:, 1:], random)) is not None:
+                left, top, right, bottom = (placed // MASK_CELL).astype(int)
+                cells = canvas.labelled[top : bottom + 1, left : right + 1]
+                np.minimum(cells, 1, out=cells)
                 rows = np.vstack([rows, [self.classes.index("fire"), *placed]])
         return rows
 
@@ -156,7 +170,7 @@ class Batches(Dataset[Batch]):
         share, cells = self.recipe.batch // self.team.size, plan.size // MASK_CELL
         first = plan.step * self.recipe.batch + self.team.rank * share
         pixels = np.empty((share, plan.size, plan.size, 3), np.uint8)
-        labelled = np.empty((share, cells, cells, len(self.classes)), bool)
+        labelled = np.empty((share, cells, cells, len(self.classes)), np.uint8)
         rows = []
         for slot in range(share):
             placed = self._paint(first + slot, Canvas(pixels[slot], labelled[slot]), plan)

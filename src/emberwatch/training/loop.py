@@ -63,7 +63,7 @@ class Run:
         )
         if recipe.batch % team.size:
             raise EmberwatchError(f"--batch must divide evenly between {team.size} processes")
-        start = Checkpoint.load(weights) if weights else None
+        start = self._start = Checkpoint.load(weights) if weights else None
         classes = merged_classes(data)
         if start:
             if start.info.network != recipe.network or not set(classes) <= set(start.info.classes):
@@ -143,6 +143,11 @@ class Run:
         pictures = len(self.batches.samples)
         for _ in track(self.batches.preload(), "Reading pictures", pictures, console=self.console):
             pass
+        if self._start and self.recipe.hard_share:
+            self.console.print("Finding the hardest pictures without boxes")
+            network = self._start.network().to(self.team.device, memory_format=torch.channels_last)  # type: ignore[call-overload]
+            size = sizes(self.recipe)[0]
+            self.batches.mine(Predictor(torch_backend(network), self.info, size, MIN_SCORE))
         if workers is None:
             spare_cores = (os.cpu_count() or 2) // self.team.size - 1
             workers = 0 if self.team.device.type == "cpu" else min(16, max(1, spare_cores))

@@ -13,7 +13,7 @@ from emberwatch.detections import Floats, Pixels
 from emberwatch.media.scaling import resize
 
 _MARGIN = 0.2
-_SIDE_PIXELS = (9, 56)
+_SIDE_PIXELS = (11, 56)
 
 
 def glow(pixels: Pixels) -> Floats:
@@ -32,6 +32,12 @@ def look_alike(pixels: Pixels, random: Random) -> Floats:
     centre = (np.array(divmod(cell, grid)[::-1]) + 0.5) / grid
     half = random.uniform(0.03, 0.12) * np.array([random.uniform(0.6, 1.2), 1])
     return np.asarray(np.clip([*(centre - half), *(centre + half)], 0, 1))
+
+
+def is_glowing(pixels: Pixels, box: Floats) -> bool:
+    """Whether a box, in fractions, would still be seen as a flame without what is round it."""
+    left, top, right, bottom = (box * (pixels.shape[1::-1] * 2)).astype(int)
+    return bool(glow(pixels[top : bottom + 1 : 4, left : right + 1 : 4]).mean() > 0.15)
 
 
 def paste(

@@ -49,6 +49,10 @@ class Recipe:
     weight_decay: float = 0.05
     nwd_pixels: float | None = None
     """NWD's constant. The training set's mean box size by default."""
+    box_free_weight: int = 1
+    """Of the loss in pictures without boxes. A box there is surely false, and not just unlabelled."""
+    hard_share: float = 0
+    """Of the pictures without boxes: those that fool the starting weights most are shown oftener."""
     scene_pattern: str | None = None
     """The part of a file name that pictures of one scene share, as a regular expression."""
     augmentation: Augmentation = Augmentation(grey=0.06, blur_and_jpeg=0.1, close_up=0.4)
@@ -81,17 +85,19 @@ RECIPES = {
     "camera": Recipe(
         size=512,
         scales=(0.75, 0.875, 1, 1.25),
-        learning_rate=1.4e-3,
+        learning_rate=1.2e-3,
+        box_free_weight=3,
+        hard_share=0.25,
         weight_decay=0.08,
         augmentation=Augmentation(
             hue_degrees=4,
             grey=0.04,
             blur_and_jpeg=0.12,
             close_up=0.3,
-            zoom_range=(0.85, 1.5),
-            mosaic_zoom_range=(1.1, 2.4),
+            zoom_range=(0.9, 1.6),
+            mosaic_zoom_range=(1.15, 2.5),
             conditions=0.07,
-            paste=0.25,
+            paste=0.18,
         ),
     ),
     "garden": replace(

@@ -1,6 +1,7 @@
 """ONNX Runtime, which runs everywhere, and on an NVIDIA GPU where its GPU build is installed."""
 
 import hashlib
+import os
 from pathlib import Path
 from typing import Any
 
@@ -17,7 +18,8 @@ def providers(model: bytes) -> list[tuple[str, dict[str, Any]]]:
     wanted: dict[str, dict[str, Any]] = {}
     # TensorRT refuses the unsigned activations that make an INT8 file fast on a CPU.
     if "TensorrtExecutionProvider" in available and b"QuantizeLinear" not in model:
-        engines = Path.home() / ".cache" / "emberwatch" / hashlib.sha256(model).hexdigest()[:16]
+        cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
+        engines = cache / "emberwatch" / hashlib.sha256(model).hexdigest()[:16]
         engines.mkdir(parents=True, exist_ok=True)
         wanted["TensorrtExecutionProvider"] = {
             "trt_fp16_enable": True,
