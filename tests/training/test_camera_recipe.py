@@ -40,7 +40,7 @@ def test_every_camera_condition_changes_the_picture_in_place(seed, condition, si
 
 
 def test_pictures_without_boxes_weigh_more_and_the_hardest_come_oftener(tmp_path):
-    samples = load_split([shapes_dataset(tmp_path, train=60)], "train", CLASSES)
+    samples = load_split([shapes_dataset(tmp_path, train=150)], "train", CLASSES)
     empty = [index for index, sample in enumerate(samples) if not sample.truth]
     recipe = replace(RECIPES["camera"], hard_share=1 / len(empty))
     batches = Batches(samples, recipe, 96, SimpleNamespace(size=1, rank=0))

@@ -31,7 +31,7 @@ class Source(NamedTuple):
 
 @dataclass
 class Canvas:
-    """A square training picture. `labelled` says how much each class counts in each 8-pixel cell."""
+    """A square training picture. `labelled` is the weight of each class in each 8-pixel cell."""
 
     pixels: Pixels
     labelled: NDArray[np.uint8]  # (size / 8, size / 8, classes)

@@ -50,9 +50,9 @@ class Recipe:
     nwd_pixels: float | None = None
     """NWD's constant. The training set's mean box size by default."""
     box_free_weight: int = 1
-    """Of the loss in pictures without boxes. A box there is surely false, and not just unlabelled."""
+    """Of the loss in pictures without boxes. A box there is false, and not just unlabelled."""
     hard_share: float = 0
-    """Of the pictures without boxes: those that fool the starting weights most are shown oftener."""
+    """Of the pictures without boxes: those that fool the first weights most come oftener."""
     scene_pattern: str | None = None
     """The part of a file name that pictures of one scene share, as a regular expression."""
     augmentation: Augmentation = Augmentation(grey=0.06, blur_and_jpeg=0.1, close_up=0.4)
