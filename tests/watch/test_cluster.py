@@ -119,7 +119,7 @@ def test_archives_give_the_same_results_over_tls(tmp_path, fire_picture, fire_vi
             assert (there.returncode, there.stdout, there.stderr) == (1, here.stdout, here.stderr)
 
 
-@pytest.mark.parametrize("scheme", ["tcp", "carrier-pigeon"])
+@pytest.mark.parametrize("scheme", ["tcp", "tls", "carrier-pigeon"])
 def test_a_scheduler_that_cannot_be_reached_is_named(fire_picture, scheme):
     address = f"{scheme}://127.0.0.1:{free_port()}"
     result = run("detect", fire_picture, "--cluster", address)

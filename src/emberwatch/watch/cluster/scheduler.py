@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from distributed import Client
+from distributed import Client, Security
 
 from emberwatch.errors import InputError
 
@@ -20,14 +20,20 @@ def connect(address: str) -> Client:
     logging.getLogger("distributed").handlers = [logging.NullHandler()]
     if not re.fullmatch(r"((tcp|tls)://)?[^/@\s]+:\d+/?", address):
         raise InputError(address, "a scheduler's address is like tcp://host:8786, or tls://...")
+    # A client that fails for one of these reasons hangs while it closes.
     try:
-        return Client(
-            address.rstrip("/"), timeout=_CONNECT_SECONDS, set_as_default=False, name="emberwatch"
-        )
+        security = Security()
+        context = security.get_connection_args("client")["ssl_context"]
+    except (OSError, ValueError) as error:
+        raise InputError(address, f"Dask's TLS settings cannot be used: {error}") from None
+    if address.startswith("tls://") and not context:
+        raise InputError(address, "Dask's settings have no TLS certificate for a client")
+    if security.require_encryption and not address.startswith("tls://"):
+        raise InputError(address, "Dask's settings require a tls:// address")
+    try:
+        return Client(address.rstrip("/"), timeout=_CONNECT_SECONDS, set_as_default=False)
     except OSError:
-        raise InputError(address, "no Dask scheduler answers there") from None
-    except (ValueError, TypeError, RuntimeError) as error:
-        raise InputError(address, f"Dask cannot connect: {error}") from None
+        raise InputError(address, "no Dask scheduler answers there, or it refused us") from None
 
 
 @contextmanager
