@@ -11,7 +11,8 @@ from emberwatch.detections import Floats, Pixels
 from emberwatch.parallel import cores
 
 # A graph compiled for one shape runs a quarter faster than one for any shape, but compiling takes
-# as long as 200 frames do. So the first shape gets one, and others must earn theirs.
+# as long as 200 frames do. So the first two shapes get one (a camera's view and its close-ups),
+# and others must earn theirs.
 _LOOKS_TO_EARN = 200
 _MAX_FIXED_SHAPES = 8
 
@@ -43,7 +44,7 @@ class Session:
         """A compiled graph, and its requests that are not in use."""
         self._looks[shape] += 1
         earned = self._looks[shape] > _LOOKS_TO_EARN and len(self._compiled) < _MAX_FIXED_SHAPES
-        key = shape if shape in self._compiled or earned or not self._compiled else None
+        key = shape if shape in self._compiled or earned or len(self._compiled) < 2 else None
         if key not in self._compiled:
             model = self._model.clone()
             if key:

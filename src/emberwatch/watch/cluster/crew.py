@@ -30,6 +30,8 @@ _REVIEW_SECONDS = 1.0
 _RETRY_SECONDS = 2.0
 _SILENT_SECONDS = 8.0
 _START_SECONDS = 12.0
+_SHUNNED_SECONDS = 300.0
+"""By then, Dask has dropped a worker that is still silent."""
 _WORKER_LOST = "the worker that watched it was lost"
 
 
@@ -48,6 +50,7 @@ class _Link:
     replies: Queue
     report: Report
     reported_at: float = 0
+    busy: bool = False
 
 
 class ClusterCrew(Crew):
@@ -61,7 +64,7 @@ class ClusterCrew(Crew):
         self._added: SimpleQueue[Camera] = SimpleQueue()
         self._tickets: dict[str, _Ticket] = {}
         self._links: dict[str, _Link] = {}
-        self._silent: set[str] = set()
+        self._silent: dict[str, float] = {}
         self._trouble: str | None = None
         self._stop = Event()
 
@@ -136,8 +139,9 @@ class ClusterCrew(Crew):
             self._links[report.station] = _Link(replies, report)
         link = self._links[report.station]
         link.report, link.reported_at = report._replace(news={}), monotonic()
-        self._silent.discard(report.worker)
+        self._silent.pop(report.worker, None)
         orders = {s: given for s, news in report.news.items() if (given := self._hear(s, news))}
+        link.busy = bool(orders)
         model = None if report.has_model else self._model
         link.replies.put(pickle.dumps(Reply(model, self._sentry.detector.size, orders)))
 
@@ -163,11 +167,12 @@ class ClusterCrew(Crew):
         workers = set(client.nthreads())
         for station, link in list(self._links.items()):
             if now - link.reported_at > _SILENT_SECONDS:
-                self._silent.add(link.report.worker)
+                if link.busy:
+                    self._silent[link.report.worker] = now
                 self._links.pop(station).replies.close()
-        self._silent &= workers
+        self._silent = {w: at for w, at in self._silent.items() if now - at < _SHUNNED_SECONDS}
         self._trouble = None if workers else f"{self._address}: the scheduler has no workers"
-        answering = list(workers - self._silent) if self._silent else []
+        answering = list(workers - set(self._silent)) if self._silent else []
         for name, ticket in list(self._tickets.items()):
             if ticket.task is None or self._has_failed(ticket, now):
                 del self._tickets[name]
