@@ -79,16 +79,21 @@ def scene(data: Path, name: str, count: int = FRAMES) -> list[np.ndarray]:
 def flame(data: Path, name: str) -> tuple[list[np.ndarray], int]:
     """Premultiplied RGBA frames, keyed on colour and brightness, and the flame's median height."""
     frames = footage(data / f"clips/fire/{name}.mp4")
-    hot, tops = [], []
+    masks = []
     for pixels in frames:
         red, _, blue = np.moveaxis(pixels.astype(np.float32), -1, 0)
-        mask = ((red > 190) & (red - blue > 60)).astype(np.uint8)
-        mask = cv2.morphologyEx(mask, cv2.MORPH_CLOSE, np.ones((9, 9)))
+        # In the dark, what is burnt out to white is flame too.
+        mask = ((red > 190) & ((red - blue > 60) | (red.mean() < 60))).astype(np.uint8)
+        masks.append(cv2.morphologyEx(mask, cv2.MORPH_CLOSE, np.ones((9, 9))))
+    # Where a clip has several flames, keep to the one at the place that is most often alight.
+    seat = cv2.minMaxLoc(cv2.GaussianBlur(np.mean(masks, axis=0), (0, 0), 10))[3]
+    hot, tops = [], []
+    for mask in masks:
         outlines, _ = cv2.findContours(mask, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
-        largest = sorted(outlines, key=cv2.contourArea)[-1:]
+        nearest = sorted(outlines, key=lambda each: cv2.pointPolygonTest(each, seat, True))[-1:]
         # Filling the outline keeps a white core.
-        hot.append(cv2.drawContours(np.zeros(mask.shape, np.float32), largest, -1, 1, -1))
-        tops += [cv2.boundingRect(outline)[3] for outline in largest]
+        hot.append(cv2.drawContours(np.zeros(mask.shape, np.float32), nearest, -1, 1, -1))
+        tops += [cv2.boundingRect(outline)[3] for outline in nearest]
     x, y, width, height = cv2.boundingRect((np.mean(hot, axis=0) > 0.03).astype(np.uint8))
     cuts = []
     for pixels, mask in zip(frames, hot, strict=True):
@@ -126,7 +131,7 @@ def main() -> None:
     parser = argparse.ArgumentParser()
     parser.add_argument("data", type=Path)
     parser.add_argument("--model", type=Path)
-    parser.add_argument("--seed", type=int, default=0, help="The rules were tuned on seed 1.")
+    parser.add_argument("--seed", type=int, default=0, help="The rules were tuned on 1 and 2.")
     parser.add_argument("--heights", type=int, nargs="*", default=[8, 12, 16, 24, 32, 64])
     options = parser.parse_args()
     data, sentry, random = options.data, Sentry(options.model, threads=1), Random(options.seed)

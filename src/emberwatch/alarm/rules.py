@@ -35,7 +35,7 @@ class Rules:
     speck_side: float = 0.025
     """A box whose sides are on average below this share of the view's is a *speck*."""
     speck_pace: float = 0.33
-    """How fast a speck gains evidence. A wide view holds many small, bright things."""
+    """How fast a speck's evidence changes. A wide view holds many small, bright things."""
     same_track_iou: float = 0.2
     curious_seconds: float = 2.0
     """How long a new track is watched closely without any evidence."""

@@ -67,7 +67,7 @@ class Tracker:
             if not track.evidence:
                 track.rising_since = time
             gain = step * (min(strengths.get(track, 0), rules.strongest) - 1)
-            if gain > 0 and rules.is_speck(track.place):
+            if rules.is_speck(track.place):
                 gain *= rules.speck_pace
             track.evidence = min(max(track.evidence + gain, 0), rules.confirm)
             track.history.append((time, strengths.get(track, 0), track.evidence))
