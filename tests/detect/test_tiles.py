@@ -24,7 +24,7 @@ def test_anything_small_lies_whole_in_some_tile(width, height, across, down):
 
 
 def test_only_a_tiles_inner_edges_cut_boxes_off():
-    found = boxes(("fire", 0.9, (0, 5, 20, 20)), ("fire", 0.8, (80, 5, 100, 20)))
+    found = boxes(("fire", 0.9, (-3, 5, 20, 20)), ("fire", 0.8, (80, 5, 100, 20)))
     assert uncut(found, (0, 50, 100, 150), 300, 300).boxes.tolist() == [[0, 55, 20, 70]]
     assert uncut(found, (200, 50, 300, 150), 300, 300).boxes.tolist() == [[280, 55, 300, 70]]
 

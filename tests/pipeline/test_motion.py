@@ -1,5 +1,7 @@
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from support import boxes
 
 from emberwatch.media.scenes import burning, garden
@@ -27,3 +29,11 @@ def test_a_photograph_is_still_under_noise_and_changing_exposure(fire_pixels):
 def test_with_no_history_or_a_new_resolution_nothing_is_discounted(fire_pixels):
     assert liveliness([fire_pixels] * 2) == [1, 1]
     assert liveliness([fire_pixels[:200]] * 4 + [fire_pixels]) == [1, 1]
+
+
+@given(st.floats(-9, 40), st.floats(-9, 40), st.floats(0, 9), st.sampled_from(["fire", "smoke"]))
+def test_a_box_anywhere_even_on_the_very_edge_gets_a_value(x, y, side, label):
+    motion, view = Motion(), np.zeros((32, 32), np.uint8)
+    for _ in range(3):
+        motion.remember(view)
+    assert motion.liveliness(view, boxes((label, 1, (x, y, x + side, y + side)))).tolist() == [0]

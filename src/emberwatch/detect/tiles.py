@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from itertools import product
 
 import numpy as np
@@ -41,7 +42,8 @@ def uncut(found: Detections, window: Window, width: int, height: int) -> Detecti
     margin = _EDGE * (end - start)
     whole = (found.boxes[:, :2] > margin) | (start == 0)
     whole &= (found.boxes[:, 2:] < end - start - margin) | (end == (width, height))
-    return found.select(whole.all(axis=1)).shifted(*start)
+    inside = replace(found, boxes=found.boxes.clip(0, np.tile(end - start, 2)))
+    return inside.select(whole.all(axis=1)).shifted(*start)
 
 
 def merged(looks: Sequence[Detections]) -> Detections:

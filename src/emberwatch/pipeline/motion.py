@@ -30,7 +30,7 @@ class Motion:
         if len(self._views) < 2 or self._views[-1].shape != view.shape:
             return result
         for index, (label, _, box) in enumerate(detections):
-            left, top, right, bottom = map(int, box)
+            left, top, right, bottom = np.clip(box, 0, np.tile(view.shape[::-1], 2) - 1).astype(int)
             step = 1 + max(right - left, bottom - top) // _SAMPLES_ACROSS
             inside = slice(top, bottom + 1, step), slice(left, right + 1, step)
             series = np.array([each[inside] for each in (*self._views, view)], np.float32)

@@ -17,7 +17,8 @@ _CONNECT_SECONDS = 8
 def connect(address: str) -> Client:
     """TLS is set up through Dask's own configuration."""
     # Its client reports a lost scheduler with pages of tracebacks. Callers say it in a line.
-    logging.getLogger("distributed").handlers = [logging.NullHandler()]
+    for name in ("distributed", "distributed.client"):
+        logging.getLogger(name).setLevel(logging.CRITICAL)
     if not re.fullmatch(r"((tcp|tls)://)?[^/@\s]+:\d+/?", address):
         raise InputError(address, "a scheduler's address is like tcp://host:8786, or tls://...")
     # A client that fails for one of these reasons hangs while it closes.
