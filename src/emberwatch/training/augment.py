@@ -149,6 +149,7 @@ class Augmenter:
     def degrade(self, pixels: Pixels) -> None:
         """Make a finished picture look like a camera's."""
         chances = dict.fromkeys(optics.CONDITIONS, self.settings.conditions)
+        chances[optics.sharpen] = self.settings.sharpen
         chances |= dict.fromkeys((optics.blur, optics.compress), self.settings.blur_and_jpeg)
         for effect, chance in chances.items():
             if self.happens(chance):

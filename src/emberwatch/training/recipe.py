@@ -24,6 +24,7 @@ class Augmentation:
     mosaic_zoom_range: tuple[float, float] = (0.85, 1.6)
     conditions: float = 0
     """Of each of glare, haze, darkness, infrared and a burnt-in clock."""
+    sharpen: float = 0
     paste: float = 0
     """Of small flames and their look-alikes being pasted in."""
 
@@ -97,6 +98,7 @@ RECIPES = {
             zoom_range=(0.9, 1.6),
             mosaic_zoom_range=(1.15, 2.5),
             conditions=0.07,
+            sharpen=0.5,
             paste=0.18,
         ),
     ),
