@@ -32,7 +32,7 @@ class Rules:
     """How much of its strength a flame lends to smoke that it touches, and smoke to a flame."""
     confirm: float = 1.0
     """The evidence, in strength times seconds, that confirms a track."""
-    speck_side: float = 0.025
+    speck_side: float = 0.03
     """A box whose sides are on average below this share of the view's is a *speck*."""
     speck_pace: float = 0.33
     """How fast a speck's evidence changes. A wide view holds many small, bright things."""

@@ -28,7 +28,7 @@ def benchmark(
     detector = sentry.detector
     machine = {"cores": cores(), "backend": detector.backend, "device": detector.device}
     if not as_json:
-        say("{cores} cores; the network runs on the {device}, through {backend}".format(**machine))
+        say("Cores: {cores}. The network runs on {device}, through {backend}.".format(**machine))
     with TemporaryDirectory() as folder:
         for name in videos or STREAMS:
             with failures.caught():

@@ -9,21 +9,22 @@ from typing import cast
 import cv2
 import numpy as np
 
+from emberwatch.alarm.rules import Rules
 from emberwatch.detect.predictor import Predictor
 from emberwatch.detect.tiles import Window, uncut
 from emberwatch.detections import Detections, Floats, Pixels
 from emberwatch.media.scaling import resize
 
-_LEAST_ZOOM = 1.5
+_LEAST_ZOOM = 2
 """A frame must be this much larger than the detector's view, for crops to show anything new."""
 _CROPS_ACROSS = 30
 _LEAST_CROP = 64
-_TILE, _ROWS, _COLUMNS = 96, 3, 3
+_TILE, _ROWS, _COLUMNS = 128, 2, 3
 _CELL = 4
 _HEAT = np.array([[0.9, 0, -0.45, 25]])
 """Highest for orange, and higher for white than for grey, as infrared shows a flame."""
 _LEAST_CHANGE, _FULL_CHANGE = 3, 20
-_LEAST_PROMISE = 8000.0
+_LEAST_PROMISE = 30_000.0
 # A spot's promise is multiplied by 2 to the power of the interest in it. Interest fades, so in a
 # busy view the spots take turns.
 _FOUND_INTEREST, _EMPTY_INTEREST, _INTEREST_KEPT = 5.0, -2.0, 0.85
@@ -32,7 +33,8 @@ _FOUND_INTEREST, _EMPTY_INTEREST, _INTEREST_KEPT = 5.0, -2.0, 0.85
 class CloseUps:
     """One camera's."""
 
-    def __init__(self, detect: Predictor) -> None:
+    def __init__(self, detect: Predictor, rules: Rules) -> None:
+        self._rules = rules
         self._detect = detect
         self._heat: Pixels | None = None
         self._interest: Floats = np.zeros(0)
@@ -57,11 +59,14 @@ class CloseUps:
             chosen.append(((left, top, left + side, top + side), np.s_[y1:y2, x1:x2]))
             promise[y1:y2, x1:x2] = 0
         looks = self._detect_in([window for window, _ in chosen], pixels) if chosen else []
+        # What is larger than a speck is judged better in the whole view, with its surroundings.
+        looks = [found.scaled(1 / width, 1 / height) for found in looks]
+        looks = [found.select(self._rules.is_speck(found.boxes)) for found in looks]
         for (_, cells), found in zip(chosen, looks, strict=True):
             self._interest[cells] += _EMPTY_INTEREST
             if found:
                 self._interest[cells] = _FOUND_INTEREST
-        return [found.scaled(1 / width, 1 / height) for found in looks if found]
+        return [found for found in looks if found]
 
     def _promise(self, small: Pixels) -> Floats:
         """For each cell: its heat, times how far that stands out, times how much it changed."""

@@ -89,8 +89,8 @@ class Looks:
         self._health = health or Health()
         self._start = start
         self._retouch = retouch
-        self._motion, self._fine_motion = Motion(), Motion(looks=3, flicker_looks=3)
-        self._close_ups = CloseUps(detect)
+        self._motion, self._fine_motion = Motion(), Motion(specks=True)
+        self._close_ups = CloseUps(detect, alarm.rules)
         self._waiting: list[Packet] = []
         self._hurried = False
         self.eager = False

@@ -8,6 +8,7 @@ from emberwatch.detections import Detections, Floats, Pixels
 
 # In grey levels: what sensor noise and compression give, and what is plainly alive.
 _FLICKER_RANGE = (2.0, 7.0)
+_SPECK_FLICKER_RANGE = (2.0, 5.0)
 _DRIFT_RANGE = (2.0, 6.0)
 _SAMPLES_ACROSS = 48
 
@@ -15,9 +16,11 @@ _SAMPLES_ACROSS = 48
 class Motion:
     """One camera's last few looks, in grey."""
 
-    def __init__(self, looks: int = 5, flicker_looks: int = 2) -> None:
-        self._flicker_looks = flicker_looks
-        self._views: deque[Pixels] = deque(maxlen=looks)
+    def __init__(self, specks: bool = False) -> None:
+        # Only a few of a speck's pixels flicker at a time, so it gets longer and needs less.
+        self._flicker_looks = 3 if specks else 2
+        self._flicker_range = _SPECK_FLICKER_RANGE if specks else _FLICKER_RANGE
+        self._views: deque[Pixels] = deque(maxlen=3 if specks else 5)
 
     def remember(self, view: Pixels) -> None:
         if self._views and self._views[-1].shape != view.shape:
@@ -38,7 +41,7 @@ class Motion:
                 # Up and down again. A light that passes or approaches changes one way only.
                 steps = np.diff(series, axis=0)[-self._flicker_looks :]
                 flicker = (np.abs(steps).sum(axis=0) - np.abs(steps.sum(axis=0))) / 2
-                result[index] = np.interp(np.percentile(flicker, 90), _FLICKER_RANGE, (0, 1))
+                result[index] = np.interp(np.percentile(flicker, 90), self._flicker_range, (0, 1))
             else:
                 # Over a second, in a good part of the box, and not just the camera's exposure.
                 change = series[-1] - series[0]

@@ -18,7 +18,9 @@ def sharpen(pixels: Pixels, random: Random) -> None:
     """Crisp edges and fine grain. Warping softens every training picture, and nothing in use."""
     soft = cv2.GaussianBlur(pixels, (5, 5), random.uniform(0.7, 1.3))
     amount, levels = random.uniform(0.6, 2.4), random.randint(1, 9)
-    grain = np.random.default_rng(random.getrandbits(32)).integers(0, levels, pixels.shape[:2], "u1")
+    grain = np.random.default_rng(random.getrandbits(32)).integers(
+        0, levels, pixels.shape[:2], "u1"
+    )
     cv2.addWeighted(pixels, 1 + amount, soft, -amount, (1 - levels) / 2, dst=pixels)
     cv2.add(pixels, cv2.cvtColor(grain, cv2.COLOR_GRAY2RGB), dst=pixels)
 

@@ -49,7 +49,9 @@ def render_stream(name: str, folder: Path) -> Path:
     random = np.random.default_rng(0)
     texture = cv2.GaussianBlur(random.normal(0, 22, (height, width, 3)), (0, 0), 1)
     scene = (cv2.resize(garden(), (width, height)) + texture).clip(0, 255).astype(np.uint8)
-    options = {"preset": "superfast", "x264-params": f"bitrate={kilobits}:bframes=0:scenecut=0"}
+    # The buffer keeps a keyframe to about a third of the bits until the next, as cameras do.
+    rate = f"bitrate={kilobits}:vbv-maxrate={kilobits}:vbv-bufsize={kilobits * 3 // 4}"
+    options = {"preset": "superfast", "x264-params": f"{rate}:bframes=0:scenecut=0"}
     with write_video(path := folder / f"{name}.mp4", Fraction(_RATE), options) as video:
         for number in range(round(_SECONDS * _RATE)):
             pixels, band = scene.copy(), np.s_[height // 2 : height * 2 // 3]
