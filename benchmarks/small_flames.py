@@ -131,7 +131,7 @@ def main() -> None:
     parser = argparse.ArgumentParser()
     parser.add_argument("data", type=Path)
     parser.add_argument("--model", type=Path)
-    parser.add_argument("--seed", type=int, default=0, help="The rules were tuned on 1 and 2.")
+    parser.add_argument("--seed", type=int, default=3, help="The rules were tuned on 0 to 2.")
     parser.add_argument("--heights", type=int, nargs="*", default=[8, 12, 16, 24, 32, 64])
     options = parser.parse_args()
     data, sentry, random = options.data, Sentry(options.model, threads=1), Random(options.seed)

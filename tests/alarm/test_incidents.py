@@ -81,7 +81,7 @@ def test_a_faint_remnant_delays_clearing_but_not_for_ever():
 
 
 def test_weak_flame_and_weak_smoke_alarm_only_where_they_touch():
-    flame, plume = ("fire", 0.29, FLAME[2]), ("smoke", 0.42, PLUME[2])
+    flame, plume = ("fire", 0.29, FLAME[2]), ("smoke", 0.34, PLUME[2])
     assert play((20, ("fire", 0.29, ELSEWHERE[2]), plume)) == []
     assert kinds(play((20, flame, plume)))[0] == "alarm"
 

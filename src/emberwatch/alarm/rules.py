@@ -20,7 +20,7 @@ SENSITIVITIES = {"low": 0.75, "normal": 1.0, "high": 1.3}
 @dataclass(frozen=True)
 class Rules:
     fire_bar: float = 1.1
-    smoke_bar: float = 1.6
+    smoke_bar: float = 1.3
     """Higher, as bare roads, walls and glare look more like smoke than anything does like flame."""
     weakest: float = 0.5
     """Detections of this strength are followed, and make a camera look closer."""
@@ -32,7 +32,7 @@ class Rules:
     """How much of its strength a flame lends to smoke that it touches, and smoke to a flame."""
     confirm: float = 1.0
     """The evidence, in strength times seconds, that confirms a track."""
-    speck_side: float = 0.03
+    speck_side: float = 0.05
     """A box whose sides are on average below this share of the view's is a *speck*."""
     speck_pace: float = 0.33
     """How fast a speck's evidence changes. A wide view holds many small, bright things."""

@@ -8,7 +8,7 @@ from itertools import product
 import numpy as np
 
 from emberwatch.detect.decode import MAX_DETECTIONS
-from emberwatch.detections import Detections, Pixels, area, intersection
+from emberwatch.detections import Detections, Pixels, area, intersection, iou
 
 Window = tuple[int, int, int, int]
 """Left, top, right and bottom, in pixels."""
@@ -16,7 +16,7 @@ Window = tuple[int, int, int, int]
 _OVERLAP = 0.25
 _ZOOM_STEP = 3
 _EDGE = 0.015
-_REPEAT_SHARE = 0.6
+_REPEAT_SHARE, _REPEAT_IOU = 0.6, 0.4
 
 
 def windows(width: int, height: int, size: int) -> Iterator[Window]:
@@ -47,12 +47,13 @@ def uncut(found: Detections, window: Window, width: int, height: int) -> Detecti
 
 
 def merged(looks: Sequence[Detections]) -> Detections:
-    """Best first. A box that lies mostly inside a better one from another look repeats it."""
+    """Best first. A box that is much like, or mostly inside, a better one from another look goes."""
     found = Detections.joined(looks)
     origins = np.repeat(np.arange(len(looks)), [len(look) for look in looks])
     order = np.argsort(-found.scores, kind="stable")[: 10 * MAX_DETECTIONS]
     found, origins = found.select(order), origins[order]
     repeats = intersection(found.boxes, found.boxes) > _REPEAT_SHARE * area(found.boxes)[:, None]
+    repeats |= iou(found.boxes, found.boxes) > _REPEAT_IOU
     repeats &= (found.class_ids[:, None] == found.class_ids) & (origins[:, None] != origins)
     kept: list[int] = []
     for index in range(len(found)):

@@ -8,6 +8,7 @@ from typing import cast
 
 import cv2
 import numpy as np
+from numpy.typing import NDArray
 
 from emberwatch.alarm.rules import Rules
 from emberwatch.detect.predictor import Predictor
@@ -24,6 +25,7 @@ _CELL = 4
 _HEAT = np.array([[0.9, 0, -0.45, 25]])
 """Highest for orange, and higher for white than for grey, as infrared shows a flame."""
 _LEAST_CHANGE, _FULL_CHANGE = 3, 20
+_BROAD = 0.5
 _LEAST_PROMISE = 30_000.0
 # A spot's promise is multiplied by 2 to the power of the interest in it. Interest fades, so in a
 # busy view the spots take turns.
@@ -42,17 +44,18 @@ class CloseUps:
     def look(self, pixels: Pixels, small: Pixels) -> list[Detections]:
         """The flames in each crop that has any, in fractions. `small` is the detector's view."""
         height, width = pixels.shape[:2]
-        side = max(_LEAST_CROP, max(width, height) // _CROPS_ACROSS)
-        if width < _LEAST_ZOOM * small.shape[1] or min(width, height) < side:
+        narrow = max(_LEAST_CROP, max(width, height) // _CROPS_ACROSS)
+        if width < _LEAST_ZOOM * small.shape[1] or min(width, height) < 2 * narrow:
             return []
-        promise = self._promise(small)
+        promise, broad = self._promise(small)
         scale = np.array([width, height]) / promise.shape[::-1]
-        reach = np.maximum(1, (0.3 * side / scale).astype(int))
         chosen: list[tuple[Window, tuple[slice, slice]]] = []
         while len(chosen) < _ROWS * _COLUMNS:
             _, best, _, cell = cv2.minMaxLoc(promise)
             if best < _LEAST_PROMISE:
                 break
+            side = narrow * (2 if broad[cell[1], cell[0]] else 1)
+            reach = np.maximum(1, (0.3 * side / scale).astype(int))
             corner = (np.add(cell, 0.5) * scale - side / 2).clip(0, (width - side, height - side))
             left, top = corner.astype(int).tolist()
             (x1, y1), (x2, y2) = np.maximum(cell - reach, 0), cell + reach + 1
@@ -68,23 +71,28 @@ class CloseUps:
                 self._interest[cells] = _FOUND_INTEREST
         return [found for found in looks if found]
 
-    def _promise(self, small: Pixels) -> Floats:
-        """For each cell: its heat, times how far that stands out, times how much it changed."""
+    def _promise(self, small: Pixels) -> tuple[Floats, NDArray[np.bool_]]:
+        """For each cell: its heat, times how far that stands out, times how much it changed.
+
+        Also whether its spot is too broad for a narrow crop.
+        """
         heat = cast(Pixels, cv2.transform(small, _HEAT))
         before, self._heat = self._heat, heat
         if before is None or before.shape != heat.shape:
             before, self._interest = heat, np.zeros_like(heat[::_CELL, ::_CELL], np.float32)
         self._interest *= _INTEREST_KEPT
-        peak, spot, change = (
+        around = cv2.blur(heat, (9, 9))
+        peak, spot, change, breadth = (
             cv2.dilate(levels, np.ones((_CELL, _CELL)))[_CELL // 2 :: _CELL, _CELL // 2 :: _CELL]
             for levels in (
                 heat,
-                cv2.subtract(heat, cv2.blur(heat, (9, 9))),
+                cv2.subtract(heat, around),
                 cv2.absdiff(heat, before),
+                cv2.subtract(around, cv2.blur(heat, (27, 27))),
             )
         )
         changed = change.clip(_LEAST_CHANGE, _FULL_CHANGE) - _LEAST_CHANGE + (self._interest > 2)
-        return np.asarray(np.exp2(self._interest) * peak * spot * changed)
+        return np.asarray(np.exp2(self._interest) * peak * spot * changed), breadth > _BROAD * spot
 
     def _detect_in(self, crops: list[Window], pixels: Pixels) -> list[Detections]:
         # Always the same shape, which is the fastest to run.
@@ -98,12 +106,12 @@ class CloseUps:
         if not found:
             return [found] * len(crops)
         middles = (found.boxes[:, :2] + found.boxes[:, 2:]) / 2 // _TILE * _TILE
-        zoom = (crops[0][2] - crops[0][0]) / _TILE
+        zooms = [(right - left) / _TILE for left, _, right, _ in crops]
         return [
             uncut(
                 found.select((middles == (x, y)).all(axis=1)).shifted(-x, -y).scaled(zoom, zoom),
                 crop,
                 *pixels.shape[1::-1],
             )
-            for (x, y), crop in zip(corners, crops, strict=True)
+            for (x, y), crop, zoom in zip(corners, crops, zooms, strict=True)
         ]
