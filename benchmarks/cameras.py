@@ -110,15 +110,16 @@ def measure_cluster(scenario: Scenario, calm: Path, fire: Path, stack: ExitStack
         figures[f"ms/s a camera in the {name}"] = sum(10 * p.cpu_percent() for p in each) / count
         figures[f"MB in the {name}"] = sum(p.memory_info().rss for p in each) / 1e6
     figures["CPU ms/s a camera"] = sum(v for key, v in figures.items() if key.startswith("ms"))
-    figures["faults while quiet"] = before = len(watch.of("fault"))
+    figures["faults while quiet"] = len(watch.of("fault"))
     senders[0].clip = fire
     alarm = watch.wait("alarm")["received"]
     figures["s to alarm, fire on one"] = alarm - senders[0].switched_at - CALM_FRAMES / RATE
     workers[0].kill()
     killed = time.monotonic()
     time.sleep(30)
-    figures["moved"] = len(watch.of("fault")) - before
-    figures["recovered"] = len(watch.of("recovered")) - before
+    figures["moved"] = len(watch.of("fault", fault="offline"))
+    figures["recovered"] = len(watch.of("recovered", fault="offline"))
+    figures["overloads"] = len(watch.of("fault", fault="overload"))
     figures["s until the last was seen again"] = watch.of("recovered")[-1]["received"] - killed
     return figures | {"alarms": len(watch.of("alarm"))}
 

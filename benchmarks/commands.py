@@ -76,12 +76,18 @@ def measure(title: str, *arguments: object, repeats: int = 1, python: str | None
 
 
 def beside_the_peer() -> None:
+    """Both sides are timed from their first result."""
     for name in ("1000-jpegs", "minute.mp4"):
         theirs = json.loads(peer.start("peer_files.py", INPUTS / name).communicate()[0])
         print(f"{'the peer, ' + name:48}{theirs:7.2f} s")
         for size in ([], ["--size", "640"]):
-            ours = measure(" ".join(["detect", name, *size]), "detect", INPUTS / name, *size)
-            print(f"{theirs / ours:55.2f}x")
+            command = [sys.executable, "-m", "emberwatch", "detect", INPUTS / name, "--json", *size]
+            with subprocess.Popen(command, stdout=subprocess.PIPE) as process:
+                process.stdout.readline()
+                start = time.perf_counter()
+                process.stdout.read()
+            ours = time.perf_counter() - start
+            print(f"{' '.join(['detect', name, *size]):48}{ours:7.2f} s {theirs / ours:7.2f}x")
 
 
 def files() -> None:

@@ -10,6 +10,7 @@ from emberwatch.cli.options import Backend, Cluster, Confidence, Json, Model, Si
 from emberwatch.cli.output import Failures, emit, say
 from emberwatch.errors import InputError
 from emberwatch.media.files import PICTURE_SUFFIXES, VIDEO_SUFFIXES, is_video
+from emberwatch.memory import reuse_freed_memory
 from emberwatch.parallel import cores
 
 if TYPE_CHECKING:
@@ -30,6 +31,8 @@ def detect(
     as_json: Json = False,
 ) -> None:
     """Find fire and smoke in pictures and videos."""
+    import cv2
+
     from emberwatch.detect.backends import fastest_backend
     from emberwatch.detect.detector import Detector
     from emberwatch.detect.files import Job, detect_files
@@ -47,6 +50,9 @@ def detect(
         # A core for each picture wastes less than all cores on one picture does.
         side_by_side = 1 if pictures == 1 else cores()
         options["threads"] = None if pictures == 1 else 1
+        if side_by_side > 1:
+            cv2.setNumThreads(0)
+            reuse_freed_memory()
         detector = Detector(model, backend=backend or fastest_backend(pictures), **options)
         outcomes = detect_files(jobs, detector, side_by_side)
     for job, outcome in zip(jobs, outcomes, strict=True):

@@ -23,7 +23,8 @@ warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning)
 
 
 def to_pixels(image: Image.Image) -> Pixels:
-    image = ImageOps.exif_transpose(image)
+    if image.getexif().get(ExifTags.Base.Orientation, 1) != 1:  # Or it would copy for nothing.
+        image = ImageOps.exif_transpose(image)
     image.info.pop("transparency", None)  # What lies under it is kept, as with an alpha channel.
     if image.mode.startswith("I"):
         # Pillow would clip 16-bit grey to white instead of scaling it.

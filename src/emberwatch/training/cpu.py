@@ -1,7 +1,5 @@
 """Ways round what makes PyTorch train slowly on a CPU. None of them changes the arithmetic."""
 
-import ctypes
-import platform
 from itertools import product
 from typing import Any
 
@@ -11,16 +9,6 @@ from torch.nn.functional import conv2d, pad
 from torch.nn.grad import conv2d_weight
 
 from emberwatch.nets.layers import Conv
-
-_M_TRIM_THRESHOLD, _M_MMAP_MAX = -1, -4
-
-
-def reuse_freed_memory() -> None:
-    """Stop glibc handing each large tensor back to the kernel, to be faulted in again."""
-    if platform.libc_ver()[0] == "glibc":
-        libc = ctypes.CDLL(None)
-        libc.mallopt(_M_MMAP_MAX, 0)
-        libc.mallopt(_M_TRIM_THRESHOLD, 2**31 - 1)
 
 
 class _Depthwise(torch.autograd.Function):

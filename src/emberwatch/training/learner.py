@@ -8,9 +8,10 @@ import torch
 from torch import Tensor, nn
 
 from emberwatch.errors import EmberwatchError
+from emberwatch.memory import reuse_freed_memory
 from emberwatch.nets.network import Network, as_images
 from emberwatch.training.batches import Batch
-from emberwatch.training.cpu import reuse_freed_memory, speed_up_bf16
+from emberwatch.training.cpu import speed_up_bf16
 from emberwatch.training.loss import detection_loss
 from emberwatch.training.recipe import Recipe
 from emberwatch.training.team import Team
