@@ -47,7 +47,7 @@ def uncut(found: Detections, window: Window, width: int, height: int) -> Detecti
 
 
 def merged(looks: Sequence[Detections]) -> Detections:
-    """Best first. A box that is much like, or mostly inside, a better one from another look goes."""
+    """Best first. A box much like, or mostly inside, a better one from another look goes."""
     found = Detections.joined(looks)
     origins = np.repeat(np.arange(len(looks)), [len(look) for look in looks])
     order = np.argsort(-found.scores, kind="stable")[: 10 * MAX_DETECTIONS]
