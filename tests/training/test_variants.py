@@ -77,7 +77,9 @@ def test_exported_blocks_compute_what_pytorch_does_at_any_shape(tmp_path, name):
 
 @pytest.mark.parametrize("label", CLASSES)
 def test_grad_cam_peaks_on_what_was_asked_about(fire_pixels, label):
-    heat, found = grad_cam(Checkpoint.load(SHIPPED_CHECKPOINT), fire_pixels, label, detection=1)
+    checkpoint = Checkpoint.load(SHIPPED_CHECKPOINT)
+    checkpoint.info.thresholds[label] = 0.1  # The rendered plume is a faint one.
+    heat, found = grad_cam(checkpoint, fire_pixels, label, detection=1)
     ((name, _, (left, top, right, bottom)),) = found
     y, x = np.unravel_index(heat.argmax(), heat.shape)
     assert (name, left < x < right, top < y < bottom) == (label, True, True)
