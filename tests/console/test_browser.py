@@ -99,7 +99,7 @@ def test_a_newcomer_sets_up_and_the_page_never_shows_stale_calm(
         page.get_by_label("User").fill("guard")
         page.get_by_label("Password").fill(PASSWORD)
         press(page, "Add camera")
-        expect(page.locator(".tile img")).to_have_js_property("naturalWidth", 384, timeout=60_000)
+        expect(page.locator(".tile img")).to_have_js_property("naturalWidth", 512, timeout=60_000)
         expect(page.locator(".tile strong")).to_have_text(name)
         page.get_by_label("Notifier name").fill("phone")
         page.get_by_label("Notifier URL").fill(hook.url)

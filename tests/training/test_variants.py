@@ -75,14 +75,16 @@ def test_exported_blocks_compute_what_pytorch_does_at_any_shape(tmp_path, name):
     assert (heat.shape, heat.min() >= 0, heat.max()) == ((96, 160), True, pytest.approx(1))
 
 
-@pytest.mark.parametrize("label", CLASSES)
-def test_grad_cam_peaks_on_what_was_asked_about(fire_pixels, label):
+def test_grad_cam_is_hottest_on_what_was_asked_about(fire_pixels):
     checkpoint = Checkpoint.load(SHIPPED_CHECKPOINT)
-    checkpoint.info.thresholds[label] = 0.1  # The rendered plume is a faint one.
-    heat, found = grad_cam(checkpoint, fire_pixels, label, detection=1)
-    ((name, _, (left, top, right, bottom)),) = found
-    y, x = np.unravel_index(heat.argmax(), heat.shape)
-    assert (name, left < x < right, top < y < bottom) == (label, True, True)
+    maps = {name: grad_cam(checkpoint, fire_pixels, name, 1, size=384) for name in CLASSES}
+    for label, other in (CLASSES, CLASSES[::-1]):
+        heat, ((name, _, box),) = maps[label]
+        left, top, right, bottom = map(int, box)
+        inside = np.s_[top:bottom, left:right]
+        assert name == label
+        assert heat[inside].max() > 0.5
+        assert heat[inside].mean() > max(heat.mean(), maps[other][0][inside].mean())
 
 
 def test_explain_draws_two_models(tmp_path, fire_picture):
