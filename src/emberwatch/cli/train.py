@@ -19,7 +19,7 @@ ValidateEvery = Annotated[int | None, Option(min=1, help="In epochs.")]
 Pretrained = Annotated[
     bool | None, Option(help="Start from ImageNet weights, where there are any.")
 ]
-MultiScale = Annotated[bool | None, Option(help="Train at 2/3 to 5/3 of --size.")]
+MultiScale = Annotated[bool | None, Option(help="Train at several sizes round --size.")]
 Device = Annotated[str | None, Option(show_default="cuda if there is one, else cpu")]
 
 
