@@ -15,9 +15,9 @@ import peer
 import torch
 
 from emberwatch.datasets.formats import read_dataset, write_dataset
-from emberwatch.training.loop import Run
+from emberwatch.training.distributed import ProcessGroup
 from emberwatch.training.recipe import named_recipe
-from emberwatch.training.team import Team
+from emberwatch.training.trainer import Trainer
 
 PICTURES, SIZE, BATCH, EPOCHS = 512, 320, 16, 4
 
@@ -32,7 +32,7 @@ def main(source: Path) -> None:
         arguments = data / "data.yaml", SIZE, BATCH, EPOCHS, threads
         seconds = json.loads(peer.start("peer_train_speed.py", *arguments).communicate()[0])
         recipe = named_recipe("garden", network="yolov8n", size=SIZE, batch=BATCH, epochs=EPOCHS)
-        run = Run([data], recipe, Path(folder, "run"), Team(torch.device("cpu")))
+        run = Trainer([data], recipe, Path(folder, "run"), ProcessGroup(torch.device("cpu")))
         run.train()
     theirs = PICTURES / median(seconds[1:])
     ours = median(row["pictures_per_second"] for row in run.state.history[1:])

@@ -11,9 +11,9 @@ from support import CLASSES, boxes, shapes_dataset
 
 from emberwatch.datasets.yolo import load_split
 from emberwatch.media.pictures import read_picture
-from emberwatch.training import optics
-from emberwatch.training.batches import Batches, Plan
-from emberwatch.training.pasting import paste
+from emberwatch.training.data import optics
+from emberwatch.training.data.batches import Batches, Plan
+from emberwatch.training.data.pasting import paste
 from emberwatch.training.recipe import RECIPES
 
 

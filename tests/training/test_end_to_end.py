@@ -11,9 +11,10 @@ from emberwatch import Detector, EmberwatchError
 from emberwatch.datasets.yolo import load_split
 from emberwatch.detections import iou
 from emberwatch.media.pictures import read_picture
-from emberwatch.training import conditioning, export
 from emberwatch.training.checkpoint import Checkpoint
-from emberwatch.training.onnx_graph import to_onnx
+from emberwatch.training.export import conditioning
+from emberwatch.training.export import model as export
+from emberwatch.training.export.onnx_graph import to_onnx
 
 
 @pytest.fixture(scope="module")

@@ -12,10 +12,10 @@ from emberwatch.nets.heads.distribution import Distribution
 from emberwatch.nets.heads.log_distance import LogDistance
 from emberwatch.nets.network import Prediction, anchor_grid
 from emberwatch.training.assigner import Candidates, assign
-from emberwatch.training.augment import Augmenter, Canvas, Source
-from emberwatch.training.batches import Batch
 from emberwatch.training.box_losses import CompleteIoU
 from emberwatch.training.cpu import speed_up_bf16
+from emberwatch.training.data.augment import Augmenter, Canvas, Source
+from emberwatch.training.data.batches import Batch
 from emberwatch.training.loss import detection_loss
 from emberwatch.training.recipe import Augmentation
 

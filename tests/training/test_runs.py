@@ -7,15 +7,15 @@ from support import CLASSES, shapes_dataset
 
 from emberwatch.datasets.yolo import load_split
 from emberwatch.errors import EmberwatchError
-from emberwatch.training import batches as batches_module
-from emberwatch.training import learner, loop
-from emberwatch.training.batches import Batches, Plan
+from emberwatch.training import train_step, trainer
 from emberwatch.training.checkpoint import Checkpoint
-from emberwatch.training.loop import BEST, LAST, Run
+from emberwatch.training.data import batches as batches_module
+from emberwatch.training.data.batches import Batches, Plan
+from emberwatch.training.distributed import ProcessGroup
 from emberwatch.training.recipe import RECIPES, Recipe
-from emberwatch.training.team import Team
+from emberwatch.training.trainer import BEST, LAST, Trainer
 
-CPU = Team(torch.device("cpu"))
+CPU = ProcessGroup(torch.device("cpu"))
 TINY = Recipe(size=64, batch=4, epochs=3, pretrained=False, multi_scale=False)
 
 
@@ -25,13 +25,13 @@ def data(tmp_path):
 
 
 def sabotage(monkeypatch, at_step, effect):
-    real, calls = learner.detection_loss, iter(range(1000))
+    real, calls = train_step.detection_loss, iter(range(1000))
 
     def loss(*arguments):
         terms = real(*arguments)
         return effect(terms) if next(calls) == at_step else terms
 
-    monkeypatch.setattr(learner, "detection_loss", loss)
+    monkeypatch.setattr(train_step, "detection_loss", loss)
 
 
 def kill(_):
@@ -40,12 +40,12 @@ def kill(_):
 
 @pytest.mark.parametrize("recipe", [TINY, replace(RECIPES["garden"], size=64, batch=4, epochs=3)])
 def test_a_killed_run_resumes_to_exactly_the_same_result(tmp_path, data, monkeypatch, recipe):
-    Run(data, recipe, tmp_path / "whole", CPU).train()
-    monkeypatch.setattr(loop, "_SAVE_EVERY_SECONDS", 0)
+    Trainer(data, recipe, tmp_path / "whole", CPU).train()
+    monkeypatch.setattr(trainer, "_SAVE_EVERY_SECONDS", 0)
     sabotage(monkeypatch, 3, kill)
     with pytest.raises(KeyboardInterrupt):
-        Run(data, recipe, tmp_path / "killed", CPU).train()
-    resumed = Run(data, recipe, tmp_path / "killed", CPU)
+        Trainer(data, recipe, tmp_path / "killed", CPU).train()
+    resumed = Trainer(data, recipe, tmp_path / "killed", CPU)
     assert (resumed.state.step, resumed.state.best_epoch) == (3, 1)
     resumed.train()
     whole, killed = (Checkpoint.load(tmp_path / name / LAST) for name in ("whole", "killed"))
@@ -54,20 +54,20 @@ def test_a_killed_run_resumes_to_exactly_the_same_result(tmp_path, data, monkeyp
 
 
 def test_a_run_from_before_a_setting_existed_is_still_its_own(tmp_path, data):
-    Run(data, replace(TINY, epochs=1), tmp_path, CPU).train()
+    Trainer(data, replace(TINY, epochs=1), tmp_path, CPU).train()
     saved = Checkpoint.load(tmp_path / LAST)
     del saved.run["identity"]["scales"], saved.run["identity"]["augmentation"]["paste"]
     saved.save(tmp_path / LAST)
-    assert Run(data, replace(TINY, epochs=1), tmp_path, CPU).state.finished
+    assert Trainer(data, replace(TINY, epochs=1), tmp_path, CPU).state.finished
 
 
 def test_a_folder_with_another_run_is_left_alone(tmp_path, data):
-    Run(data, replace(TINY, epochs=1), tmp_path, CPU).train()
+    Trainer(data, replace(TINY, epochs=1), tmp_path, CPU).train()
     with pytest.raises(EmberwatchError, match="epochs 1, not 3"):
-        Run(data, TINY, tmp_path, CPU)
+        Trainer(data, TINY, tmp_path, CPU)
     (tmp_path / LAST).unlink()
     with pytest.raises(EmberwatchError, match="another --out"):
-        Run(data, TINY, tmp_path, CPU)
+        Trainer(data, TINY, tmp_path, CPU)
 
 
 def test_a_non_finite_loss_stops_the_run_and_keeps_the_last_good_checkpoint(
@@ -75,7 +75,7 @@ def test_a_non_finite_loss_stops_the_run_and_keeps_the_last_good_checkpoint(
 ):
     sabotage(monkeypatch, 3, lambda terms: terms | {"box": terms["box"] * torch.nan})
     with pytest.raises(EmberwatchError, match=r"finite at step 4; .*last good checkpoint"):
-        Run(data, TINY, tmp_path, CPU).train()
+        Trainer(data, TINY, tmp_path, CPU).train()
     saved = Checkpoint.load(tmp_path / LAST)
     assert saved.run["state"]["step"] == 2
     assert all(tensor.isfinite().all() for tensor in saved.groups["live"].values())
@@ -84,13 +84,13 @@ def test_a_non_finite_loss_stops_the_run_and_keeps_the_last_good_checkpoint(
 def test_a_run_stops_early_when_val_does_not_improve(tmp_path, data):
     for labels in (data[0] / "val/labels").iterdir():
         labels.write_text("0 0.01 0.01 0.01 0.01")
-    run = Run(data, replace(TINY, epochs=50, patience=2), tmp_path, CPU)
+    run = Trainer(data, replace(TINY, epochs=50, patience=2), tmp_path, CPU)
     run.train()
     assert run.epoch == 3
 
 
 def test_minutes_decide_the_schedule(tmp_path, data, monkeypatch):
-    now, rates, real = [0.0], [], learner.Learner.step
+    now, rates, real = [0.0], [], train_step.TrainStep.step
 
     def ten_second_step(self, batch, number, rate):
         now[0] += 10
@@ -98,8 +98,8 @@ def test_minutes_decide_the_schedule(tmp_path, data, monkeypatch):
         return real(self, batch, number, rate)
 
     monkeypatch.setattr(time, "monotonic", lambda: now[0])
-    monkeypatch.setattr(learner.Learner, "step", ten_second_step)
-    Run(data, replace(TINY, epochs=1, minutes=1), tmp_path, CPU).train()
+    monkeypatch.setattr(train_step.TrainStep, "step", ten_second_step)
+    Trainer(data, replace(TINY, epochs=1, minutes=1), tmp_path, CPU).train()
     assert len(rates) == 6
     assert rates[0] < rates[1] > rates[3] > 0.5 > 0.1 > rates[5]
 

@@ -12,8 +12,8 @@ from emberwatch import Detector, EmberwatchError
 from emberwatch.detect.model_file import SHIPPED_CHECKPOINT
 from emberwatch.detections import iou
 from emberwatch.media.scaling import resize
-from emberwatch.training import targets
 from emberwatch.training.checkpoint import Checkpoint
+from emberwatch.training.export import targets
 
 
 def outputs(path, pixels):

@@ -13,14 +13,14 @@ from emberwatch.detect.model_file import SHIPPED_CHECKPOINT, ModelInfo
 from emberwatch.errors import EmberwatchError
 from emberwatch.nets.variants import build, variant
 from emberwatch.training.checkpoint import Checkpoint, torch_backend
-from emberwatch.training.export import save_model
-from emberwatch.training.gradcam import grad_cam
-from emberwatch.training.grids import GRIDS
-from emberwatch.training.loop import LAST, Run
-from emberwatch.training.onnx_graph import to_onnx
-from emberwatch.training.quantise import quantise
+from emberwatch.training.distributed import ProcessGroup
+from emberwatch.training.experiments.gradcam import grad_cam
+from emberwatch.training.experiments.grids import GRIDS
+from emberwatch.training.export.model import save_model
+from emberwatch.training.export.onnx_graph import to_onnx
+from emberwatch.training.export.quantise import quantise
 from emberwatch.training.recipe import Recipe
-from emberwatch.training.team import Team
+from emberwatch.training.trainer import LAST, Trainer
 
 ROWS = sorted({name for grid in GRIDS.values() for name in grid.networks})
 
@@ -46,12 +46,14 @@ def test_the_named_variants_are_the_sums_of_their_parts():
 )
 def test_every_network_fits_a_batch(tmp_path, name):
     recipe = Recipe(network=name, size=64, batch=4, pretrained=False, multi_scale=False)
-    trainer = Run([shapes_dataset(tmp_path)], recipe, tmp_path, Team(torch.device("cpu")))
-    batch, learner = trainer.batches[next(trainer._plans())], trainer.learner
-    losses = [learner.step(batch, step, 0.5) for step in range(24)]
+    trainer = Trainer(
+        [shapes_dataset(tmp_path)], recipe, tmp_path, ProcessGroup(torch.device("cpu"))
+    )
+    batch, train_step = trainer.batches[next(trainer._plans())], trainer.train_step
+    losses = [train_step.step(batch, step, 0.5) for step in range(24)]
     # The class loss is no guide this early: its targets rise as the boxes get better.
     assert min(terms["box"] for terms in losses[-6:]) < 0.95 * losses[0]["box"]
-    assert all(p.grad is not None for p in learner.network.parameters() if p.requires_grad)
+    assert all(p.grad is not None for p in train_step.network.parameters() if p.requires_grad)
 
 
 @pytest.mark.parametrize("name", ["sss-yolov8n", "bifpn-ema-yolov8n+cbam"])
@@ -108,15 +110,15 @@ def test_two_processes_train_one_model(tmp_path, monkeypatch):
     (tmp_path / "both.py").write_text(
         "import os, torch\n"
         "from emberwatch.cli import main\n"
-        "from emberwatch.training.learner import Learner\n"
-        "real = Learner.step\n"
+        "from emberwatch.training.train_step import TrainStep\n"
+        "real = TrainStep.step\n"
         "def step(self, batch, *rest):\n"
         "    terms = real(self, batch, *rest)\n"
         "    weights = sum(p.double().sum().item() for p in self.network.parameters())\n"
         "    with open(f\"rank{os.environ['RANK']}\", 'a') as log:\n"
         "        print(len(batch.pixels), batch.pixels.sum().item(), weights, file=log)\n"
         "    return terms\n"
-        "Learner.step = step\n"
+        "TrainStep.step = step\n"
         "main()\n"
     )
     launch = f"--nproc-per-node 2 --master-addr 127.0.0.1 --master-port {free_port()} both.py"

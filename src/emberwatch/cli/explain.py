@@ -29,7 +29,7 @@ def explain(
     from emberwatch.media.scaling import shrink
     from emberwatch.media.sheets import save_sheet
     from emberwatch.training.checkpoint import Checkpoint
-    from emberwatch.training.gradcam import grad_cam
+    from emberwatch.training.experiments.gradcam import grad_cam
 
     pixels = shrink(read_picture(picture), max(size or 0, 1280))
     tiles = [(picture.name, pixels)]

@@ -29,10 +29,10 @@ def export(
 ) -> None:
     """Write a checkpoint as one ONNX file, and check on val that it still scores as well."""
     from emberwatch.detect.model_file import SHIPPED_CHECKPOINT
-    from emberwatch.training.export import export as export_checkpoint
+    from emberwatch.training.export.model import export as export_checkpoint
 
     if target:
-        from emberwatch.training.targets import export_for
+        from emberwatch.training.export.targets import export_for
 
         if not int8 and target == "raspberry-pi":
             raise BadParameter("raspberry-pi is INT8; for FP32, leave out --for")

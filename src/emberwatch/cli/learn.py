@@ -22,7 +22,7 @@ def learn(
     """Fine-tune the shipped model on a site's marked frames. It must find no fewer fires."""
     from emberwatch.detect.model_file import SHIPPED_MODEL
     from emberwatch.training import site_learning
-    from emberwatch.training.team import join_team
+    from emberwatch.training.distributed import join_process_group
 
     folder = out.with_suffix(".run")
     if out.exists() or out.suffix != ".onnx":
@@ -34,8 +34,8 @@ def learn(
         except BadZipFile:
             raise InputError(site, "truncated, or not a ZIP file") from None
     pictures = site_learning.held_out(site, data)
-    with join_team(device) as team:
-        candidate = site_learning.learn(site, data, folder, minutes, team)
+    with join_process_group(device) as group:
+        candidate = site_learning.learn(site, data, folder, minutes, group)
     results = (site_learning.measure(model, *pictures) for model in (SHIPPED_MODEL, candidate))
     comparison = site_learning.Comparison(*results)
     for name, result in comparison._asdict().items():

@@ -16,7 +16,7 @@ def models(
     """List the networks, with their parameters, GFLOPs at 640 px and size in FP16."""
     from emberwatch.nets.cost import cost
     from emberwatch.nets.variants import BASES
-    from emberwatch.training.grids import GRIDS
+    from emberwatch.training.experiments.grids import GRIDS
 
     compared = (name for grid in GRIDS.values() for name in grid.networks)
     costs = {name: cost(name, classes) for name in names or dict.fromkeys([*BASES, *compared])}

@@ -7,7 +7,7 @@ from typer import Argument, BadParameter, Option
 
 from emberwatch.cli.options import Data
 from emberwatch.cli.output import say
-from emberwatch.training.grids import GRIDS
+from emberwatch.training.experiments.grids import GRIDS
 from emberwatch.training.recipe import RECIPES, named_recipe
 
 _RECIPE_HELP = f"One of {', '.join(RECIPES)}. It sets every option that you leave out."
@@ -65,8 +65,8 @@ def train(
     if epochs and minutes:
         raise BadParameter("give --epochs or --minutes, not both")
     from emberwatch.detect.model_file import SHIPPED_CHECKPOINT
-    from emberwatch.training.loop import Run
-    from emberwatch.training.team import join_team
+    from emberwatch.training.distributed import join_process_group
+    from emberwatch.training.trainer import Trainer
 
     settings = named_recipe(
         recipe,
@@ -85,9 +85,9 @@ def train(
         seed=seed,
     )
     start = SHIPPED_CHECKPOINT if weights == Path("shipped") else weights
-    with join_team(device) as team:
-        best = Run(data, settings, out, team, start).train(workers)
-        if team.leads:
+    with join_process_group(device) as group:
+        best = Trainer(data, settings, out, group, start).train(workers)
+        if group.is_main:
             say(f"Best checkpoint: {best}")
 
 
@@ -115,8 +115,8 @@ def ablate(
     networks = GRIDS[grid].networks
     if not set(only or []) <= set(networks):
         raise BadParameter(f"the rows of {grid} are {', '.join(networks)}")
-    from emberwatch.training.ablation import Ablation
-    from emberwatch.training.team import join_team
+    from emberwatch.training.distributed import join_process_group
+    from emberwatch.training.experiments.ablation import Ablation
 
     settings = named_recipe(
         recipe or GRIDS[grid].recipe,
@@ -129,13 +129,13 @@ def ablate(
     )
     out = out or Path("runs/ablate", grid)
     ablation = Ablation(GRIDS[grid], data, score_on or data, settings, out)
-    with join_team(device) as team:
-        if team.leads:
+    with join_process_group(device) as group:
+        if group.is_main:
             ablation.claim_folder()
         for seed in range(seeds):
             for network in only or networks:
-                ablation.run_row(network, seed, team)
-    if team.leads:
+                ablation.run_row(network, seed, group)
+    if group.is_main:
         for line in ablation.report().splitlines():
             say(line)
         say(f"Tables, CSV and curves are in {out}")

@@ -1,1 +1,1 @@
-"""Augmentation, assigner, losses, the training loop and export."""
+"""The trainer and its losses."""

@@ -6,8 +6,8 @@ from torch.nn.functional import binary_cross_entropy_with_logits
 
 from emberwatch.nets.network import Head, Prediction
 from emberwatch.training.assigner import Candidates, assign
-from emberwatch.training.augment import MASK_CELL
-from emberwatch.training.batches import Batch
+from emberwatch.training.data.augment import MASK_CELL
+from emberwatch.training.data.batches import Batch
 
 
 def detection_loss(

@@ -4,7 +4,7 @@ import math
 from random import Random
 
 from emberwatch.detect.resize import MULTIPLE
-from emberwatch.training.batches import Plan
+from emberwatch.training.data.batches import Plan
 from emberwatch.training.recipe import Recipe
 
 _WARM_UP = 0.02

@@ -16,10 +16,10 @@ from emberwatch.detections import Floats, intersection
 from emberwatch.errors import InputError
 from emberwatch.evaluation.boxes import MIN_SCORE, Outcome, run_predictor, score
 from emberwatch.training.checkpoint import Checkpoint
-from emberwatch.training.export import export, save_model
-from emberwatch.training.loop import LAST, Run
+from emberwatch.training.distributed import ProcessGroup
+from emberwatch.training.export.model import export, save_model
 from emberwatch.training.recipe import named_recipe
-from emberwatch.training.team import Team
+from emberwatch.training.trainer import LAST, Trainer
 
 MAX_MAP50_LOSS = 0.03
 _LEARNING_RATE = 3e-4
@@ -51,14 +51,16 @@ class Comparison(NamedTuple):
         return None
 
 
-def learn(site: Path, fires: Sequence[Path], folder: Path, minutes: float, team: Team) -> Path:
+def learn(
+    site: Path, fires: Sequence[Path], folder: Path, minutes: float, group: ProcessGroup
+) -> Path:
     """Train and export into `folder`, where a run that was stopped is resumed."""
     info = Checkpoint.load(SHIPPED_CHECKPOINT).info
     own, others = (len(load_split(data, "train", info.classes)) for data in ([site], fires))
     repeats = int(np.clip(_SITE_SHARE * others / own, 1, _MAX_REPEATS))
     recipe = named_recipe("fine-tune", minutes=minutes, size=info.size, validate_every=1000)
     recipe = replace(recipe, learning_rate=_LEARNING_RATE)
-    Run([*fires, *[site] * repeats], recipe, folder, team, SHIPPED_CHECKPOINT).train()
+    Trainer([*fires, *[site] * repeats], recipe, folder, group, SHIPPED_CHECKPOINT).train()
     candidate = folder / "candidate.onnx"
     learned = export(folder / LAST, fires, candidate)
 

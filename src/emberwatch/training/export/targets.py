@@ -26,8 +26,8 @@ from emberwatch.media.scaling import resize
 from emberwatch.media.scenes import burning, garden
 from emberwatch.nets.network import Network
 from emberwatch.training.checkpoint import Checkpoint, torch_backend
-from emberwatch.training.export import export, save_model
-from emberwatch.training.onnx_graph import to_fixed_onnx, to_onnx
+from emberwatch.training.export.model import export, save_model
+from emberwatch.training.export.onnx_graph import to_fixed_onnx, to_onnx
 
 _FRIGATE_SIDE = 320
 """Frigate looks at square crops round motion, not at whole frames."""

@@ -4,7 +4,7 @@ import csv
 from pathlib import Path
 from statistics import mean, stdev
 
-from emberwatch.training.grids import Grid
+from emberwatch.training.experiments.grids import Grid
 
 Figures = dict[str, float | None]
 """One network's results for one seed, by column."""

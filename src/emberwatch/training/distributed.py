@@ -12,18 +12,18 @@ from emberwatch.errors import EmberwatchError
 
 
 @dataclass(frozen=True)
-class Team:
+class ProcessGroup:
     device: torch.device
     rank: int = 0
     size: int = 1
 
     @property
-    def leads(self) -> bool:
-        """The leader alone validates, prints and writes."""
+    def is_main(self) -> bool:
+        """The main process alone validates, prints and writes."""
         return self.rank == 0
 
-    def agree(self, value: float) -> float:
-        """The leader's `value`, so that all processes take the same turn."""
+    def broadcast(self, value: float) -> float:
+        """The main process's `value`, so that all processes take the same branch."""
         if self.size == 1:
             return value
         tensor = torch.tensor(value, dtype=torch.float64, device=self.device)
@@ -35,7 +35,7 @@ class Team:
 
 
 @contextmanager
-def join_team(device_name: str | None) -> Iterator[Team]:
+def join_process_group(device_name: str | None) -> Iterator[ProcessGroup]:
     name = device_name or ("cuda" if torch.cuda.is_available() else "cpu")
     if name == "cuda":
         name += f":{os.environ.get('LOCAL_RANK', 0)}"
@@ -46,10 +46,10 @@ def join_team(device_name: str | None) -> Iterator[Team]:
     if device.type == "cuda":
         torch.cuda.set_device(device)
     if not distributed.is_torchelastic_launched():
-        yield Team(device)
+        yield ProcessGroup(device)
         return
     distributed.init_process_group("nccl" if device.type == "cuda" else "gloo")
     try:
-        yield Team(device, distributed.get_rank(), distributed.get_world_size())
+        yield ProcessGroup(device, distributed.get_rank(), distributed.get_world_size())
     finally:
         distributed.destroy_process_group()

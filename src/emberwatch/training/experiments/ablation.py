@@ -18,14 +18,14 @@ from emberwatch.media.scenes import burning, garden
 from emberwatch.nets.cost import cost
 from emberwatch.training.checkpoint import Checkpoint
 from emberwatch.training.curves import plot_history
-from emberwatch.training.export import save_model
-from emberwatch.training.grids import Grid
-from emberwatch.training.loop import BEST, Run
-from emberwatch.training.onnx_graph import to_onnx
-from emberwatch.training.quantise import quantise
+from emberwatch.training.distributed import ProcessGroup
+from emberwatch.training.experiments.grids import Grid
+from emberwatch.training.experiments.tables import Figures, markdown, write_csv
+from emberwatch.training.export.model import save_model
+from emberwatch.training.export.onnx_graph import to_onnx
+from emberwatch.training.export.quantise import quantise
 from emberwatch.training.recipe import Recipe
-from emberwatch.training.tables import Figures, markdown, write_csv
-from emberwatch.training.team import Team
+from emberwatch.training.trainer import BEST, Trainer
 
 _RESULT = "result.json"
 
@@ -58,14 +58,14 @@ class Ablation:
             self.out.mkdir(parents=True, exist_ok=True)
             path.write_text(settings)
 
-    def run_row(self, network: str, seed: int, team: Team) -> None:
+    def run_row(self, network: str, seed: int, group: ProcessGroup) -> None:
         folder = self.out / network / f"seed-{seed}"
-        if team.agree((folder / _RESULT).exists()):
+        if group.broadcast((folder / _RESULT).exists()):
             return
-        run = Run(self.data, replace(self.recipe, network=network, seed=seed), folder, team)
+        run = Trainer(self.data, replace(self.recipe, network=network, seed=seed), folder, group)
         run.console.print(f"{network}, seed {seed}")
         run.train()
-        if team.leads:
+        if group.is_main:
             figures = {"seed": seed} | _figures(Checkpoint.load(folder / BEST), self.splits)
             partial = folder / "result.partial"
             partial.write_text(json.dumps({"figures": figures, "history": run.state.history}))

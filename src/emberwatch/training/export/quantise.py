@@ -16,7 +16,7 @@ from onnxruntime.quantization import (
 )
 
 from emberwatch.detections import Pixels
-from emberwatch.training.conditioning import condition
+from emberwatch.training.export.conditioning import condition
 
 _WEIGHT_LEVELS = 64
 """What `reduce_range` gives. CPUs without VNNI overflow on full 8-bit weights."""

@@ -22,10 +22,10 @@ from emberwatch.errors import EmberwatchError
 from emberwatch.media.pictures import read_reduced
 from emberwatch.media.scaling import shrink
 from emberwatch.parallel import cores, in_threads
-from emberwatch.training.augment import MASK_CELL, Augmenter, Canvas, Source
-from emberwatch.training.pasting import is_glowing, look_alike, paste
+from emberwatch.training.data.augment import MASK_CELL, Augmenter, Canvas, Source
+from emberwatch.training.data.pasting import is_glowing, look_alike, paste
+from emberwatch.training.distributed import ProcessGroup
 from emberwatch.training.recipe import Recipe
-from emberwatch.training.team import Team
 
 _HARD_WEIGHT = 5
 
@@ -73,15 +73,15 @@ def _is_whole_flame(box: Floats) -> bool:
 
 
 class Batches(Dataset[Batch]):
-    """A process's share of each batch. Together, a team sees what one process would."""
+    """A process's share of each batch. Together, a group sees what one process would."""
 
     def __init__(
-        self, samples: Sequence[Sample], recipe: Recipe, longest_side: int, team: Team
+        self, samples: Sequence[Sample], recipe: Recipe, longest_side: int, group: ProcessGroup
     ) -> None:
         self.samples = samples
         self.recipe = recipe
         self.longest_side = longest_side
-        self.team = team
+        self.group = group
         self.classes = samples[0].truth.classes
         self._cache: list[Pixels | None] = []
         # Mosaics are filled up mostly with the pictures that teach every class.
@@ -99,7 +99,7 @@ class Batches(Dataset[Batch]):
 
     def preload(self) -> Iterator[None]:
         """Read every picture, so that a bad one fails now, and keep what half the memory holds."""
-        room = psutil.virtual_memory().available // 2 // self.team.size
+        room = psutil.virtual_memory().available // 2 // self.group.size
         for pixels in in_threads(self._read, self.samples, cores()):
             room -= pixels.nbytes
             self._cache.append(pixels if room > 0 else None)
@@ -167,8 +167,8 @@ class Batches(Dataset[Batch]):
         return rows
 
     def __getitem__(self, plan: Plan) -> Batch:
-        share, cells = self.recipe.batch // self.team.size, plan.size // MASK_CELL
-        first = plan.step * self.recipe.batch + self.team.rank * share
+        share, cells = self.recipe.batch // self.group.size, plan.size // MASK_CELL
+        first = plan.step * self.recipe.batch + self.group.rank * share
         pixels = np.empty((share, plan.size, plan.size, 3), np.uint8)
         labelled = np.empty((share, cells, cells, len(self.classes)), np.uint8)
         rows = []
@@ -194,7 +194,7 @@ class Batches(Dataset[Batch]):
             batch_size=None,
             sampler=plans,
             num_workers=workers,
-            pin_memory=self.team.device.type == "cuda",
+            pin_memory=self.group.device.type == "cuda",
             multiprocessing_context="fork" if workers else None,
         )
-        return (batch.to(self.team.device) for batch in loader)
+        return (batch.to(self.group.device) for batch in loader)

@@ -20,14 +20,14 @@ from emberwatch.detections import area
 from emberwatch.errors import EmberwatchError, InputError
 from emberwatch.evaluation.boxes import MIN_SCORE, USUAL_THRESHOLD, tune_and_score
 from emberwatch.nets.variants import build, variant
-from emberwatch.training.batches import Batches, Plan
 from emberwatch.training.box_losses import BOX_LOSSES
 from emberwatch.training.checkpoint import Checkpoint, torch_backend
 from emberwatch.training.curves import plot_history
-from emberwatch.training.learner import DivergedError, Learner
+from emberwatch.training.data.batches import Batches, Plan
+from emberwatch.training.distributed import ProcessGroup
 from emberwatch.training.recipe import Augmentation, Recipe
 from emberwatch.training.schedule import plan_step, rate_factor, sizes
-from emberwatch.training.team import Team
+from emberwatch.training.train_step import DivergedError, TrainStep
 
 LAST, BEST = "last.safetensors", "best.safetensors"
 _SAVE_EVERY_SECONDS = 60
@@ -43,7 +43,7 @@ class RunState:
     history: list[dict[str, float]] = field(default_factory=list)
 
 
-class Run:
+class Trainer:
     """Training into one folder, from `weights` if given. A run found in the folder is resumed."""
 
     def __init__(
@@ -51,18 +51,18 @@ class Run:
         data: Sequence[Path],
         recipe: Recipe,
         folder: Path,
-        team: Team,
+        group: ProcessGroup,
         weights: Path | None = None,
     ) -> None:
         self._started = time.monotonic()
         self.recipe = recipe
         self.folder = folder
-        self.team = team
+        self.group = group
         self.console = Console(
-            stderr=True, markup=False, highlight=False, soft_wrap=True, quiet=not team.leads
+            stderr=True, markup=False, highlight=False, soft_wrap=True, quiet=not group.is_main
         )
-        if recipe.batch % team.size:
-            raise EmberwatchError(f"--batch must divide evenly between {team.size} processes")
+        if recipe.batch % group.size:
+            raise EmberwatchError(f"--batch must divide evenly between {group.size} processes")
         start = self._start = Checkpoint.load(weights) if weights else None
         classes = merged_classes(data)
         if start:
@@ -80,7 +80,7 @@ class Run:
         for split, usable in (("train", box_sizes.size), ("val", any(s.truth for s in self.val))):
             if not usable:
                 raise InputError(data[0], f"the `{split}` split has no boxes")
-        self.batches = Batches(samples, recipe, sizes(recipe)[-1], team)
+        self.batches = Batches(samples, recipe, sizes(recipe)[-1], group)
         identity = asdict(recipe) | {"classes": classes, "pictures": len(samples)}
         self._identity = json.loads(json.dumps(identity))
 
@@ -91,13 +91,13 @@ class Run:
             network.backbone.load_pretrained()
         typical_pixels = recipe.nwd_pixels or float(box_sizes.mean()) * recipe.size
         box_loss = BOX_LOSSES[variant(recipe.network).box_loss](typical_pixels)
-        self.learner = Learner(network, box_loss, recipe, team)
+        self.train_step = TrainStep(network, box_loss, recipe, group)
         self.state = RunState(**saved.run["state"]) if saved else RunState()
-        if team.agree(self.state.step) != self.state.step:
+        if group.broadcast(self.state.step) != self.state.step:
             raise InputError(folder, f"to resume, every machine needs the same {LAST} here")
         if saved:
             self.info = saved.info
-            self.learner.restore(saved.groups)
+            self.train_step.restore(saved.groups)
             self._started -= self.state.seconds
 
     def _saved_run(self) -> Checkpoint | None:
@@ -145,12 +145,12 @@ class Run:
             pass
         if self._start and self.recipe.hard_share:
             self.console.print("Finding the hardest pictures without boxes")
-            network = self._start.network().to(self.team.device, memory_format=torch.channels_last)  # type: ignore[call-overload]
+            network = self._start.network().to(self.group.device, memory_format=torch.channels_last)  # type: ignore[call-overload]
             size = sizes(self.recipe)[0]
             self.batches.mine(Predictor(torch_backend(network), self.info, size, MIN_SCORE))
         if workers is None:
-            spare_cores = (os.cpu_count() or 2) // self.team.size - 1
-            workers = 0 if self.team.device.type == "cpu" else min(16, max(1, spare_cores))
+            spare_cores = (os.cpu_count() or 2) // self.group.size - 1
+            workers = 0 if self.group.device.type == "cpu" else min(16, max(1, spare_cores))
         self._save_last()
         try:
             self._run_steps(workers)
@@ -164,22 +164,22 @@ class Run:
     def _run_steps(self, workers: int) -> None:
         state, losses = self.state, []
         saved_at = period_start = time.monotonic()
-        progress = self.team.agree(self._progress(state.step))
+        progress = self.group.broadcast(self._progress(state.step))
         columns = BarColumn(), TaskProgressColumn(), TextColumn("{task.description}")
         with Progress(*columns, console=self.console, refresh_per_second=1, transient=True) as bar:
             task = bar.add_task("", total=1)
             for batch in self.batches.stream(self._plans(), workers):
                 epoch_before = int(self.epoch)
-                losses.append(self.learner.step(batch, state.step, rate_factor(progress)))
+                losses.append(self.train_step.step(batch, state.step, rate_factor(progress)))
                 state.step += 1
-                progress = self.team.agree(self._progress(state.step))
+                progress = self.group.broadcast(self._progress(state.step))
                 bar.update(task, completed=progress, description=self._position())
                 state.finished = progress >= 1
                 epoch_ended = state.finished or int(self.epoch) > epoch_before
                 if epoch_ended:
-                    if self.team.leads:
+                    if self.group.is_main:
                         self._end_epoch(losses, time.monotonic() - period_start)
-                    state.finished = bool(self.team.agree(state.finished))
+                    state.finished = bool(self.group.broadcast(state.finished))
                     losses, period_start = [], time.monotonic()
                 if epoch_ended or time.monotonic() - saved_at > _SAVE_EVERY_SECONDS:
                     self._save_last()
@@ -209,18 +209,20 @@ class Run:
         plot_history({self.recipe.network: state.history}, self.folder / "curves.png")
 
     def _validate(self) -> dict[str, float]:
-        predictor = Predictor(torch_backend(self.learner.averaged), self.info, confidence=MIN_SCORE)
+        predictor = Predictor(
+            torch_backend(self.train_step.averaged), self.info, confidence=MIN_SCORE
+        )
         thresholds, scores = tune_and_score(predictor, self.val)
         self.info = replace(self.info, thresholds=thresholds, scores={"val": asdict(scores)})
         row = {"map50": scores.map50 or 0, "map50_95": scores.map50_95 or 0}
         fitness = sum(row.values())
         if fitness > self.state.best_fitness:
             self.state.best_fitness, self.state.best_epoch = fitness, self.epoch
-            Checkpoint.compact(self.info, self.learner.averaged).save(self.folder / BEST)
+            Checkpoint.compact(self.info, self.train_step.averaged).save(self.folder / BEST)
         return row
 
     def _save_last(self) -> None:
-        if self.team.leads:
+        if self.group.is_main:
             self.state.seconds = time.monotonic() - self._started
             run = {"identity": self._identity, "state": asdict(self.state)}
-            Checkpoint(self.info, self.learner.tensors(), run).save(self.folder / LAST)
+            Checkpoint(self.info, self.train_step.tensors(), run).save(self.folder / LAST)

@@ -10,11 +10,11 @@ from torch import Tensor, nn
 from emberwatch.errors import EmberwatchError
 from emberwatch.memory import reuse_freed_memory
 from emberwatch.nets.network import Network, as_images
-from emberwatch.training.batches import Batch
 from emberwatch.training.cpu import speed_up_bf16
+from emberwatch.training.data.batches import Batch
+from emberwatch.training.distributed import ProcessGroup
 from emberwatch.training.loss import detection_loss
 from emberwatch.training.recipe import Recipe
-from emberwatch.training.team import Team
 
 _AVERAGE_DECAY = 0.999
 _MAX_GRADIENT_NORM = 10.0
@@ -39,23 +39,25 @@ def _compute_type(device: torch.device) -> torch.dtype:
     return torch.bfloat16 if native else torch.float32
 
 
-class Learner:
-    def __init__(self, network: Network, box_loss: nn.Module, recipe: Recipe, team: Team) -> None:
-        self.device = team.device
-        self.dtype = _compute_type(team.device)
-        network.to(team.device, memory_format=torch.channels_last)  # type: ignore[call-overload]
+class TrainStep:
+    def __init__(
+        self, network: Network, box_loss: nn.Module, recipe: Recipe, group: ProcessGroup
+    ) -> None:
+        self.device = group.device
+        self.dtype = _compute_type(group.device)
+        network.to(group.device, memory_format=torch.channels_last)  # type: ignore[call-overload]
         self.network = network
-        self.box_loss = box_loss.to(team.device)
+        self.box_loss = box_loss.to(group.device)
         self.averaged = copy.deepcopy(network).eval().requires_grad_(False)
         pretrained = recipe.pretrained and network.backbone.has_pretrained
         if pretrained:
             # The stem's features are general, and its large maps make it the dearest to train.
             network.backbone.stem.eval().requires_grad_(False)
-        if team.device.type == "cpu":
+        if group.device.type == "cpu":
             reuse_freed_memory()
             if self.dtype == torch.bfloat16:
                 speed_up_bf16(network)
-        self._forward = team.share_gradients(network)
+        self._forward = group.share_gradients(network)
         # YOLO's SGD learning rates are meant for a loss that is summed over the batch.
         self._loss_scale = recipe.batch if recipe.optimiser == "sgd" else 1
 

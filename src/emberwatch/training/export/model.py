@@ -16,8 +16,8 @@ from emberwatch.errors import InputError
 from emberwatch.evaluation.boxes import MIN_SCORE, tune_and_score
 from emberwatch.media.pictures import read_picture
 from emberwatch.training.checkpoint import Checkpoint
-from emberwatch.training.onnx_graph import to_onnx
-from emberwatch.training.quantise import quantise
+from emberwatch.training.export.onnx_graph import to_onnx
+from emberwatch.training.export.quantise import quantise
 
 MAX_MAP50_LOSS = 0.015
 _CALIBRATION_PICTURES = 256

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from emberwatch.detections import Floats, Pixels, area
 from emberwatch.media.scaling import resize
-from emberwatch.training import optics
+from emberwatch.training.data import optics
 from emberwatch.training.recipe import Augmentation
 
 MASK_CELL = 8

@@ -1,0 +1,1 @@
+"""From checkpoints to ONNX files: quantisation, and what edge boards take."""
