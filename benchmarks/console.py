@@ -17,8 +17,8 @@ from cameras import SCENARIOS, cpu_ms_a_second, encoded, start_cameras
 from playwright.sync_api import sync_playwright
 from timing import median_ms
 
-from emberwatch.watch.records.record import Record
-from emberwatch.watch.records.store import Store
+from emberwatch.storage.record import Record
+from emberwatch.storage.store import Store
 
 INCIDENTS = 100_000
 PATHS = [

@@ -17,13 +17,13 @@ import cv2
 import numpy as np
 import peer
 
+from emberwatch.address import Address
 from emberwatch.errors import InputError
-from emberwatch.media.address import Address
 from emberwatch.media.pictures import read_picture
 from emberwatch.media.video import Video
 from emberwatch.media.video_writer import write_video
+from emberwatch.pipeline.pipeline import Pipeline
 from emberwatch.pipeline.replay import replay
-from emberwatch.pipeline.sentry import Sentry
 
 WIDTH, HEIGHT, RATE = 1920, 1080, 10
 IGNITION, LIMIT = 2.2, 10
@@ -134,7 +134,7 @@ def main() -> None:
     parser.add_argument("--seed", type=int, default=3, help="The rules were tuned on 0 to 2.")
     parser.add_argument("--heights", type=int, nargs="*", default=[8, 12, 16, 24, 32, 64])
     options = parser.parse_args()
-    data, sentry, random = options.data, Sentry(options.model, threads=1), Random(options.seed)
+    data, pipeline, random = options.data, Pipeline(options.model, threads=1), Random(options.seed)
     placements = [
         (fire, place, random.randrange(50, WIDTH - 250), random.randrange(200, HEIGHT - 150))
         for fire, place in zip(random.sample(FLAMES, len(FLAMES)), SCENES, strict=True)
@@ -145,7 +145,7 @@ def main() -> None:
         for fire, place, x, y in placements:
             path = peer.WORK / f"small-{fire}-{Path(place).stem}-{height}-{x}-{y}.mp4"
             record(path, lambda a=(fire, place, height, x, y): composite(data, *a))
-            incidents = replay(path, sentry).incidents
+            incidents = replay(path, pipeline).incidents
             hits = [
                 incident.alarm - IGNITION
                 for incident in incidents
@@ -158,7 +158,7 @@ def main() -> None:
         typical = f"{median(delays):.1f} s" if delays else "-"
         print(f"{height} px: {len(delays)} of 10, median {typical}, {elsewhere} elsewhere", *missed)
     wall = record(peer.WORK / "small-wall.mp4", lambda: scene(data, "wall", 30 * RATE))
-    print("False alarms in 30 s of the wall alone:", len(replay(wall, sentry).incidents))
+    print("False alarms in 30 s of the wall alone:", len(replay(wall, pipeline).incidents))
 
 
 if __name__ == "__main__":

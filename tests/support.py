@@ -16,8 +16,8 @@ import numpy as np
 from PIL import Image
 
 from emberwatch.detections import Detection, Detections
-from emberwatch.watch.records.files import new_token
-from emberwatch.watch.records.record import Record
+from emberwatch.storage.files import new_token
+from emberwatch.storage.record import Record
 
 CLASSES = ("fire", "smoke")
 COMMAND = [sys.executable, "-m", "emberwatch"]
@@ -86,9 +86,9 @@ def encode(path, pictures, rate=10, codec="h264", options=None, container_option
     return path
 
 
-def record(office, camera="shed", label="fire", **changes):
+def record(site, camera="shed", label="fire", **changes):
     """An incident that has yet to be raised."""
-    id, now = office.store.new_id("incidents"), time.time()
+    id, now = site.store.new_id("incidents"), time.time()
     box, size = (0.1, 0.1, 0.2, 0.2), (640, 360)
     made = Record(id, new_token(id, now), camera, label, 0.8, box, size, now, now, id, extent=0.01)
     return replace(made, **changes)

@@ -5,8 +5,8 @@ import pytest
 from emberwatch import Detector
 from emberwatch.datasets.yolo import load_split
 from emberwatch.evaluation.boxes import MIN_SCORE, run_predictor, score
+from emberwatch.pipeline.pipeline import Pipeline
 from emberwatch.pipeline.replay import replay
-from emberwatch.pipeline.sentry import Sentry
 
 
 def test_map50_on_held_out_pictures_is_what_the_docs_say(shared_data):
@@ -18,10 +18,10 @@ def test_map50_on_held_out_pictures_is_what_the_docs_say(shared_data):
 
 
 def test_alarms_on_real_clips(shared_data):
-    sentry = Sentry()
+    pipeline = Pipeline()
     fires, calm = (
         {
-            path.name: len(replay(path, sentry).incidents)
+            path.name: len(replay(path, pipeline).incidents)
             for path in (shared_data / "clips" / kind).iterdir()
         }
         for kind in ("fire", "no-fire")

@@ -7,8 +7,8 @@ import pytest
 from PIL import Image
 from support import json_lines, run
 
+from emberwatch.address import Address
 from emberwatch.detect.model_file import SHIPPED_MODEL
-from emberwatch.media.address import Address
 from emberwatch.media.pictures import read_picture
 from emberwatch.media.video import Video
 

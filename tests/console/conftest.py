@@ -3,9 +3,9 @@ from contextlib import ExitStack
 import httpx
 import pytest
 
+from emberwatch.config.settings import Settings
 from emberwatch.console.server import Console
-from emberwatch.watch.service import Service
-from emberwatch.watch.settings.model import Settings
+from emberwatch.service.service import Service
 
 
 @pytest.fixture

@@ -9,17 +9,17 @@ from hypothesis import HealthCheck, given, settings
 from rig import until
 from support import free_port, record
 
+from emberwatch.config.added import with_added
+from emberwatch.config.settings import Settings
 from emberwatch.datasets import yolo
 from emberwatch.detections import Detection
 from emberwatch.media.pictures import to_jpeg
-from emberwatch.watch.settings.added import with_added
-from emberwatch.watch.settings.model import Settings
 
 
 def store(service, *arguments, **changes):
-    office = service.office
-    office.desk.raise_alarm(made := record(office, *arguments, **changes))
-    office.desk.clear(made)
+    site = service.site
+    site.incidents.raise_alarm(made := record(site, *arguments, **changes))
+    site.incidents.clear(made)
     return made
 
 
@@ -64,7 +64,7 @@ def test_marked_frames_become_a_dataset_without_drills(serve, fire_pixels, tmp_p
         {"verdict": "real", "drill": True},
     ):
         made = store(service, frame_boxes=[box], **changes)
-        service.office.files.save(made.token, "frame.jpg", to_jpeg(fire_pixels))
+        service.site.files.save(made.token, "frame.jpg", to_jpeg(fire_pixels))
     zipfile.ZipFile(io.BytesIO(client.get("/api/dataset.zip").content)).extractall(tmp_path / "set")
     found = {
         (split, sample.path.stem): ([d.box for d in sample.truth], sample.model_labelled)
@@ -108,7 +108,7 @@ def test_events_arrive_live(serve):
             json.loads(line[6:]) for line in reply.iter_lines() if line.startswith("data: ")
         )
         assert next(messages)["open"] == []
-        service.office.desk.raise_alarm(record(service.office))
+        service.site.incidents.raise_alarm(record(service.site))
         assert next(m for m in messages if "event" in m)["event"] == "alarm"
         assert next(messages)["open"][0]["id"] == 1
 
@@ -116,7 +116,7 @@ def test_events_arrive_live(serve):
 @pytest.mark.live
 def test_schemathesis_finds_no_server_error(serve, calm_video, hook):
     service, client = serve(cameras=[{"name": "cam", "url": str(calm_video)}])
-    service.office.desk.raise_alarm(record(service.office, "cam"))
+    service.site.incidents.raise_alarm(record(service.site, "cam"))
     until(lambda: service.posts["cam"].camera.online)
     schema = schemathesis.openapi.from_dict(client.get("/api/openapi.json").json())
     # One never ends, and the other takes seconds. Both have tests of their own.
@@ -149,7 +149,7 @@ def test_a_growing_clip_stays_the_same_file_for_a_player_that_has_started(
     serve, calm_video, fire_video
 ):
     service, client = serve()
-    clip, url = service.office.files.path(store(service).token, "clip.mkv"), "/api/incidents/1/clip"
+    clip, url = service.site.files.path(store(service).token, "clip.mkv"), "/api/incidents/1/clip"
     clip.parent.mkdir(exist_ok=True)
     clip.write_bytes(calm_video.read_bytes())
     first = client.get(url).content

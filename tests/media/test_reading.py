@@ -6,8 +6,8 @@ import pytest
 from PIL import Image
 from support import encode
 
+from emberwatch.address import Address
 from emberwatch.errors import InputError
-from emberwatch.media.address import Address
 from emberwatch.media.live import arrivals
 from emberwatch.media.pictures import read_picture
 from emberwatch.media.video import Video

@@ -8,8 +8,8 @@ import pytest
 from emberwatch.media.flames import draw_flame
 from emberwatch.media.scenes import garden
 from emberwatch.media.video_writer import write_video
+from emberwatch.pipeline.pipeline import Pipeline
 from emberwatch.pipeline.replay import replay
-from emberwatch.pipeline.sentry import Sentry
 
 
 def incidents(tmp_path, place, age):
@@ -20,7 +20,7 @@ def incidents(tmp_path, place, age):
             if time > 2:
                 draw_flame(pixels, place(time), 18, age(time))
             video.write(pixels, time)
-    return replay(tmp_path / "a.mp4", Sentry()).incidents
+    return replay(tmp_path / "a.mp4", Pipeline()).incidents
 
 
 @pytest.mark.parametrize("place", [(1500, 800), (1905, 1070)])

@@ -9,7 +9,7 @@ SCENE = cv2.cvtColor(cv2.resize(garden(), (384, 224)), cv2.COLOR_RGB2GRAY).astyp
 FLAT = np.ones_like(SCENE)
 
 
-def ailments(picture_at, noise=1.0, seconds=90, clock=False):
+def view_faults(picture_at, noise=1.0, seconds=90, clock=False):
     random, health, seen = np.random.default_rng(0), Health(), {}
     for time in range(0, seconds, 2):
         grey = (picture_at(time) + random.normal(0, noise, SCENE.shape)).clip(0, 255)
@@ -17,7 +17,7 @@ def ailments(picture_at, noise=1.0, seconds=90, clock=False):
         if clock:
             cv2.putText(grey, f"2027-01-02 10:00:{time}", (5, 14), 0, 0.35, 255)
         health.observe(time, grey)
-        seen[time] = health.ailment
+        seen[time] = health.view_fault
     return seen
 
 
@@ -26,14 +26,14 @@ def ailments(picture_at, noise=1.0, seconds=90, clock=False):
     "cover", [0 * FLAT, 16 * FLAT, 128 * FLAT, cv2.GaussianBlur(SCENE, (0, 0), 40)]
 )
 def test_a_covered_lens_is_a_fault_until_it_is_uncovered(cover, clock):
-    seen = ailments(lambda time: cover if 10 <= time < 60 else SCENE, clock=clock)
-    assert [time for time, ailment in seen.items() if ailment] == list(range(16, 60, 2))
+    seen = view_faults(lambda time: cover if 10 <= time < 60 else SCENE, clock=clock)
+    assert [time for time, view_fault in seen.items() if view_fault] == list(range(16, 60, 2))
     assert set(seen.values()) == {None, "covered"}
 
 
 @pytest.mark.parametrize("clock", [False, True])
 def test_a_frozen_picture_is_a_fault_even_under_a_ticking_clock(clock):
-    seen = ailments(lambda time: SCENE, noise=0, clock=clock)
+    seen = view_faults(lambda time: SCENE, noise=0, clock=clock)
     assert (seen[28], seen[30], seen[88]) == (None, "frozen", "frozen")
 
 
@@ -50,4 +50,4 @@ def test_a_frozen_picture_is_a_fault_even_under_a_ticking_clock(clock):
     ids=["dim", "pitch dark", "lights out", "dusk", "a passing light"],
 )
 def test_a_dark_still_night_is_no_fault(night, noise):
-    assert set(ailments(night, noise).values()) == {None}
+    assert set(view_faults(night, noise).values()) == {None}

@@ -36,7 +36,7 @@ class Incident:
         return self.peak.to_json() | {name: round(time, 2) for name, time in times.items()}
 
 
-class Event(NamedTuple):
+class Transition(NamedTuple):
     kind: Literal["alarm", "escalate", "clear"]
     incident: Incident
     peak: Detection
@@ -61,7 +61,7 @@ class Alarm:
         self.open.append(Incident(peak, 0, 0, 0, []))
         return self.open[-1]
 
-    def observe(self, time: float, look: Look) -> list[Event]:
+    def observe(self, time: float, look: Look) -> list[Transition]:
         """Take what one frame shows. Times must not go back."""
         if self._time is None:
             for resumed in self.open:
@@ -78,17 +78,17 @@ class Alarm:
         for incident in list(self.open):
             if incident.calm_seconds >= self.rules.clear_seconds:
                 self.open.remove(incident)
-                events.append(Event("clear", incident, incident.peak))
+                events.append(Transition("clear", incident, incident.peak))
         return events
 
-    def _account_for(self, track: Track, time: float) -> list[Event]:
+    def _account_for(self, track: Track, time: float) -> list[Transition]:
         confirmed = track.evidence >= self.rules.confirm
         incident = self._incident_of(track, time, confirmed)
         if incident is None:
             if not confirmed:
                 return []
             self.open.append(Incident(track.latest, track.rising_since, time, time, [track]))
-            return [Event("alarm", self.open[-1], track.latest)]
+            return [Transition("alarm", self.open[-1], track.latest)]
 
         if confirmed and track not in incident.tracks:
             incident.tracks = [t for t in incident.tracks if t in self.tracker.tracks] + [track]
@@ -96,7 +96,7 @@ class Alarm:
             incident.end, incident.calm_seconds = time, 0
         if confirmed and track.latest.label == "fire" != incident.peak.label:
             incident.peak = track.latest
-            return [Event("escalate", incident, incident.peak)]
+            return [Transition("escalate", incident, incident.peak)]
         if track.latest.label == incident.peak.label and track.latest.score > incident.peak.score:
             incident.peak = track.latest
         return []

@@ -21,18 +21,18 @@ def benchmark(
     as_json: Json = False,
 ) -> None:
     """Say how many cameras this machine can watch."""
-    from emberwatch.pipeline.sentry import Sentry
-    from emberwatch.watch.capacity import QUIET_SHARE, STREAMS, measure, render_stream
+    from emberwatch.pipeline.pipeline import Pipeline
+    from emberwatch.service.capacity import QUIET_SHARE, STREAMS, measure, render_stream
 
-    failures, sentry = Failures(), Sentry(model, size, threads=1)
-    detector = sentry.detector
+    failures, pipeline = Failures(), Pipeline(model, size, threads=1)
+    detector = pipeline.detector
     machine = {"cores": cores(), "backend": detector.backend, "device": detector.device}
     if not as_json:
         say("Cores: {cores}. The network runs on {device}, through {backend}.".format(**machine))
     with TemporaryDirectory() as folder:
         for name in videos or STREAMS:
             with failures.caught():
-                row = measure(name, name if videos else render_stream(name, Path(folder)), sentry)
+                row = measure(name, name if videos else render_stream(name, Path(folder)), pipeline)
                 if as_json:
                     emit(row._asdict() | machine)
                     continue

@@ -43,7 +43,7 @@ def detect(
     pictures = None if any(is_video(job.source) for job in jobs) else len(jobs)
     options: dict[str, Any] = {"size": size, "confidence": confidence, "tiles": tiles}
     if cluster:
-        from emberwatch.watch.cluster.archives import detect_on
+        from emberwatch.service.cluster.archives import detect_on
 
         outcomes = detect_on(cluster, jobs, model, options | {"backend": backend})
     else:

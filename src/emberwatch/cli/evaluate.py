@@ -90,10 +90,10 @@ def _evaluate_clips(
 ) -> None:
     from emberwatch.alarm.rules import SENSITIVITIES
     from emberwatch.evaluation.clips import find_clips, score_trials, try_clip
-    from emberwatch.pipeline.sentry import Sentry
+    from emberwatch.pipeline.pipeline import Pipeline
 
-    clips, sentry = find_clips(folder), Sentry(model, size)
-    for row in score_trials([try_clip(c, sentry, SENSITIVITIES[level], grey) for c in clips]):
+    clips, pipeline = find_clips(folder), Pipeline(model, size)
+    for row in score_trials([try_clip(c, pipeline, SENSITIVITIES[level], grey) for c in clips]):
         if as_json:
             emit(asdict(row))
             continue

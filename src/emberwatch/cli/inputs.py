@@ -4,9 +4,9 @@ import os
 from collections.abc import Set
 from pathlib import Path
 
+from emberwatch.address import Address
 from emberwatch.cli.output import Failures
 from emberwatch.errors import InputError
-from emberwatch.media.address import Address
 from emberwatch.media.files import media_files
 
 

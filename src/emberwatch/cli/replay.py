@@ -22,18 +22,20 @@ def replay(
 ) -> None:
     """List the incidents that `watch` would have raised on recorded video."""
     from emberwatch.alarm.rules import SENSITIVITIES
+    from emberwatch.pipeline.pipeline import Pipeline
     from emberwatch.pipeline.replay import replay as replay_video
-    from emberwatch.pipeline.sentry import Sentry
 
     failures, level = Failures(), SENSITIVITIES[sensitivity]
     sources = [source for source, _ in expand(videos, VIDEO_SUFFIXES, failures)]
     if cluster:
-        from emberwatch.watch.cluster.archives import replay_on
+        from emberwatch.service.cluster.archives import replay_on
 
         results = replay_on(cluster, sources, model, size, level)
     else:
-        sentry, side_by_side = Sentry(model, size, threads=1), cores() if sources[1:] else 1
-        results = in_threads(lambda path: replay_video(path, sentry, level), sources, side_by_side)
+        pipeline, side_by_side = Pipeline(model, size, threads=1), cores() if sources[1:] else 1
+        results = in_threads(
+            lambda path: replay_video(path, pipeline, level), sources, side_by_side
+        )
     for source, result in zip(sources, results, strict=True):
         if result.damage:
             failures.add(InputError(source, result.damage.cause))

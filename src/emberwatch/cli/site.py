@@ -10,15 +10,15 @@ from emberwatch.cli.output import emit, say
 from emberwatch.errors import EmberwatchError, InputError
 
 if TYPE_CHECKING:
-    from emberwatch.watch.settings.model import Settings
+    from emberwatch.config.settings import Settings
 
 
 def load_settings(sources: list[str] | None, **options: Any) -> "Settings":
     """From a YAML file or from URLs. Options that were given replace the file's."""
-    from emberwatch.media.address import Address
-    from emberwatch.watch.settings.added import with_added
-    from emberwatch.watch.settings.file import read_settings
-    from emberwatch.watch.settings.model import Settings
+    from emberwatch.address import Address
+    from emberwatch.config.added import with_added
+    from emberwatch.config.file import read_settings
+    from emberwatch.config.settings import Settings
 
     sources = sources or []
     local = [source for source in sources if not Address.parse(source).live]
@@ -36,7 +36,7 @@ def load_settings(sources: list[str] | None, **options: Any) -> "Settings":
 
 def init(path: Annotated[Path, Argument()] = Path("emberwatch.yaml")) -> None:
     """Write a settings file, with comments that explain it."""
-    from emberwatch.watch.settings.file import TEMPLATE
+    from emberwatch.config.file import TEMPLATE
 
     try:
         path.touch(mode=0o600, exist_ok=False)
@@ -48,7 +48,7 @@ def init(path: Annotated[Path, Argument()] = Path("emberwatch.yaml")) -> None:
 
 def doctor(sources: Sources = None, data_dir: DataDir = None, as_json: Json = False) -> None:
     """Try each camera, send each notifier a test message, and say what to fix."""
-    from emberwatch.watch.doctor import examine
+    from emberwatch.service.doctor import examine
 
     failed = False
     for check in examine(load_settings(sources, data_dir=data_dir)):

@@ -16,7 +16,7 @@ from emberwatch.cli.output import Failures, emit, say
 from emberwatch.cli.site import load_settings
 
 if TYPE_CHECKING:
-    from emberwatch.watch.settings.model import Settings
+    from emberwatch.config.settings import Settings
 
 _UNPRINTED_EVENTS = 10_000
 
@@ -72,7 +72,7 @@ def _serve(
     settings: "Settings", as_json: bool, cluster: str | None, seconds: float | None = None
 ) -> None:
     from emberwatch.console.server import Console
-    from emberwatch.watch.service import Service
+    from emberwatch.service.service import Service
 
     service = Service(settings, cluster)
     for number in (signal.SIGINT, signal.SIGTERM):
@@ -84,7 +84,7 @@ def _serve(
     # A terminal or a pipe that is not being read must not hold up an alarm.
     events: Queue[dict[str, Any] | None] = Queue(_UNPRINTED_EVENTS)
     printer = Thread(target=_print, args=(events, as_json), daemon=True)
-    service.office.journal.listeners.append(events.put_nowait)
+    service.site.event_log.listeners.append(events.put_nowait)
     printer.start()
     service.start()
     console.start()

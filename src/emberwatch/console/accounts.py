@@ -7,8 +7,8 @@ import unicodedata
 from pathlib import Path
 from typing import Any
 
+from emberwatch.config.private_files import read_private, write_private
 from emberwatch.errors import EmberwatchError
-from emberwatch.watch.records.private import read_private, write_private
 
 MIN_PASSWORD = 8
 _SCRYPT = {"n": 2**14, "r": 8, "p": 5}

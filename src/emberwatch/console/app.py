@@ -14,7 +14,7 @@ from emberwatch.console.api import cameras, incidents, live, session, setup
 from emberwatch.console.guard import Guard
 from emberwatch.console.logins import Logins
 from emberwatch.errors import InputError
-from emberwatch.watch.service import Service
+from emberwatch.service.service import Service
 
 _STATIC = Path(__file__).with_name("static")
 

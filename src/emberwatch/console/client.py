@@ -7,13 +7,13 @@ from typing import Any
 
 import httpx
 
+from emberwatch.config.private_files import read_private
+from emberwatch.config.settings import Settings
 from emberwatch.console.server import CONTACT_FILE, Console
 from emberwatch.errors import EmberwatchError, InputError
-from emberwatch.watch.drill import LIMIT_SECONDS
-from emberwatch.watch.records.private import read_private
-from emberwatch.watch.records.store import InUseError
-from emberwatch.watch.service import Service
-from emberwatch.watch.settings.model import Settings
+from emberwatch.service.drill import LIMIT_SECONDS
+from emberwatch.service.service import Service
+from emberwatch.storage.store import InUseError
 
 
 @contextmanager

@@ -14,7 +14,7 @@ from prometheus_client.metrics_core import CounterMetricFamily, GaugeMetricFamil
 from prometheus_client.registry import Collector
 
 from emberwatch.console.api.context import TheService, gives
-from emberwatch.watch.service import Service
+from emberwatch.service.service import Service
 
 router = APIRouter(tags=["monitoring"])
 
@@ -24,22 +24,22 @@ class _Figures(Collector):
         self._service = service
 
     def collect(self) -> Iterator[Metric]:
-        service, office = self._service, self._service.office
+        service, site = self._service, self._service.site
         gauge, counter = GaugeMetricFamily, CounterMetricFamily
         up = gauge("emberwatch_camera_up", "1 if it is seeing", labels=["camera"])
         incidents = gauge("emberwatch_open_incidents", "Not cleared yet", labels=["camera"])
         looks = counter("emberwatch_looks", "Frames looked at", labels=["camera"])
         for name, (camera, _) in service.posts.items():
             up.add_metric([name], camera.online and not camera.fault)
-            incidents.add_metric([name], len(office.desk.of(name)))
+            incidents.add_metric([name], len(site.incidents.of(name)))
             looks.add_metric([name], camera.looks)
         waiting = gauge("emberwatch_outbox_waiting", "Not delivered yet", labels=["notifier"])
         delivered = counter("emberwatch_delivered", "Messages taken", labels=["notifier"])
-        for name, courier in office.outbox.couriers.items():
-            waiting.add_metric([name], len(courier.waiting))
-            delivered.add_metric([name], courier.delivered)
+        for name, sender in site.outbox.senders.items():
+            waiting.add_metric([name], len(sender.waiting))
+            delivered.add_metric([name], sender.delivered)
         yield from (up, incidents, looks, waiting, delivered)
-        lag, faults = service.crew.lag_seconds, len(office.faults.of_service())
+        lag, faults = service.pool.lag_seconds, len(site.faults.of_service())
         yield GaugeMetricFamily("emberwatch_lag_seconds", "The longest wait for a turn", lag)
         yield GaugeMetricFamily("emberwatch_service_faults", "Overload, storage, notifiers", faults)
 
@@ -49,7 +49,7 @@ async def health(service: TheService) -> Response:
     """503 if the service has stopped looking. It is `degraded` while there is any fault."""
     if not service.alive:
         return JSONResponse({"status": "stuck"}, 503)
-    return JSONResponse({"status": "degraded" if service.office.faults.current else "ok"})
+    return JSONResponse({"status": "degraded" if service.site.faults.current else "ok"})
 
 
 @router.get("/metrics", **gives("text/plain"))

@@ -10,13 +10,13 @@ from threading import Thread
 
 import uvicorn
 
+from emberwatch.config.private_files import write_private
+from emberwatch.config.settings import DEFAULT_PORT
 from emberwatch.console.accounts import Accounts
 from emberwatch.console.app import create_app
 from emberwatch.console.logins import Logins
 from emberwatch.errors import EmberwatchError, InputError, internal_error, require_file
-from emberwatch.watch.records.private import write_private
-from emberwatch.watch.service import Service
-from emberwatch.watch.settings.model import DEFAULT_PORT
+from emberwatch.service.service import Service
 
 CONTACT_FILE = "running.json"
 """In the data folder: how commands on this machine reach the running service."""
@@ -55,7 +55,7 @@ class Console:
                 "other machines could reach the console, so it needs a login; first run: "
                 f"emberwatch user add NAME --data-dir {settings.data_dir}"
             )
-        logins = Logins(accounts, service.office.journal, exposed)
+        logins = Logins(accounts, service.site.event_log, exposed)
         config = uvicorn.Config(
             create_app(service, logins),
             ws="none",

@@ -1,8 +1,8 @@
 """Reading a dataset in any format, and writing one whole or not at all."""
 
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
+from emberwatch.atomic import replacing
 from emberwatch.datasets import coco, voc, yolo
 from emberwatch.datasets.samples import Splits
 from emberwatch.errors import EmberwatchError, InputError
@@ -24,9 +24,6 @@ def write_dataset(splits: Splits, out: Path, format: str = "yolo") -> None:
         raise EmberwatchError(f"no format is named {format!r}; choose from {', '.join(WRITERS)}")
     if out.exists() and any(out.iterdir()):
         raise InputError(out, "this folder is not empty; choose a new one")
-    out.parent.mkdir(parents=True, exist_ok=True)
-    with TemporaryDirectory(dir=out.parent) as scratch:
-        staged = Path(scratch, "dataset")
+    with replacing(out) as staged:
         staged.mkdir()
         WRITERS[format](splits, staged)
-        staged.replace(out)

@@ -9,7 +9,7 @@ from typing import Any
 import cv2
 from PIL import Image
 
-from emberwatch.media.address import Address
+from emberwatch.address import Address
 from emberwatch.media.files import unused_path
 from emberwatch.media.video import Video
 

@@ -10,10 +10,10 @@ from typing import Any, NamedTuple
 
 from PIL import Image
 
+from emberwatch.address import Address
 from emberwatch.detect.detector import Detector
 from emberwatch.detections import Detections, Pixels
 from emberwatch.errors import InputError
-from emberwatch.media.address import Address
 from emberwatch.media.drawing import draw
 from emberwatch.media.files import PICTURE_SUFFIXES, is_video, unused_path
 from emberwatch.media.pictures import read_picture

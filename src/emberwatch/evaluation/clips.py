@@ -11,15 +11,15 @@ from typing import NamedTuple
 
 import cv2
 
+from emberwatch.address import Address
 from emberwatch.datasets.yolo_labels import read_text
 from emberwatch.detections import Pixels
 from emberwatch.errors import InputError
-from emberwatch.media.address import Address
 from emberwatch.media.files import VIDEO_SUFFIXES, media_files
 from emberwatch.media.video import Video
-from emberwatch.pipeline.looks import LOOK_SECONDS
+from emberwatch.pipeline.frame_processor import LOOK_SECONDS
+from emberwatch.pipeline.pipeline import Pipeline
 from emberwatch.pipeline.replay import replay
-from emberwatch.pipeline.sentry import Sentry
 
 _PLAIN_HITS, _PLAIN_LOOKS = 4, 5
 
@@ -78,11 +78,11 @@ def _turn_grey(pixels: Pixels, _: float) -> None:
     pixels[:] = cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY)[..., None]
 
 
-def try_clip(clip: Clip, sentry: Sentry, sensitivity: float = 1, grey: bool = False) -> Trial:
-    result = replay(clip.path, sentry, sensitivity, _turn_grey if grey else None)
+def try_clip(clip: Clip, pipeline: Pipeline, sensitivity: float = 1, grey: bool = False) -> Trial:
+    result = replay(clip.path, pipeline, sensitivity, _turn_grey if grey else None)
     if result.damage:
         raise result.damage
-    thresholds, recent = sentry.detector.info.thresholds, deque[bool](maxlen=_PLAIN_LOOKS)
+    thresholds, recent = pipeline.detector.info.thresholds, deque[bool](maxlen=_PLAIN_LOOKS)
     plain, hits, last_look, last_alarming = [], [], -1.0, -float("inf")
     with Video(Address.file(clip.path)) as video:
         for frame in video.frames():
@@ -91,11 +91,11 @@ def try_clip(clip: Clip, sentry: Sentry, sensitivity: float = 1, grey: bool = Fa
             last_look, pixels = frame.time, frame.pixels()
             if grey:
                 _turn_grey(pixels, frame.time)
-            found = sentry.detector(pixels)
+            found = pipeline.detector(pixels)
             recent.append(any(box.score * sensitivity >= thresholds[box.label] for box in found))
             hits += [recent[-1]] * (frame.time >= clip.onset)
             if sum(recent) >= _PLAIN_HITS:
-                plain += [frame.time] * (frame.time - last_alarming > sentry.rules.clear_seconds)
+                plain += [frame.time] * (frame.time - last_alarming > pipeline.rules.clear_seconds)
                 last_alarming = frame.time
     alarms = [incident.alarm for incident in result.incidents]
     return Trial(clip, {"Emberwatch": alarms, "4 of the last 5": plain}, hits)

@@ -8,8 +8,8 @@ from typing import Protocol
 
 import av
 
+from emberwatch.address import Address
 from emberwatch.errors import InputError
-from emberwatch.media.address import Address
 from emberwatch.media.decoder import Coding, Packet
 from emberwatch.media.scaling import shrink
 from emberwatch.media.video import Video

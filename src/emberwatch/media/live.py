@@ -6,7 +6,7 @@ from contextlib import suppress
 from threading import Event
 from time import monotonic
 
-from emberwatch.media.address import Address
+from emberwatch.address import Address
 from emberwatch.media.decoder import Packet
 from emberwatch.media.snapshots import NotASnapshotError, Snapshots
 from emberwatch.media.video import Video

@@ -8,8 +8,8 @@ from typing import Any
 import av
 import httpx
 
+from emberwatch.address import Address
 from emberwatch.errors import InputError
-from emberwatch.media.address import Address
 from emberwatch.media.video import TIMEOUT_SECONDS, Video
 
 _APART_SECONDS = 0.4

@@ -11,8 +11,8 @@ from typing import Any, Self
 
 import av
 
+from emberwatch.address import Address
 from emberwatch.errors import InputError, require_file
-from emberwatch.media.address import Address
 from emberwatch.media.decoder import Coding, Decoder, Frame, Packet
 
 _CLOCK = re.compile(r"(\d+):(\d+):(\d+\.?\d*)")

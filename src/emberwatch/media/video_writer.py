@@ -7,8 +7,8 @@ from pathlib import Path
 
 import av
 
+from emberwatch.address import Address
 from emberwatch.detections import Pixels
-from emberwatch.media.address import Address
 
 _TICK = Fraction(1, 90_000)
 _USUAL = {"preset": "veryfast", "crf": "21"}

@@ -10,7 +10,7 @@ import numpy as np
 
 from emberwatch.detections import Pixels
 
-Ailment = Literal["frozen", "covered"]
+ViewFault = Literal["frozen", "covered"]
 
 FROZEN_SECONDS = 30.0
 COVERED_SECONDS = 8.0
@@ -23,9 +23,9 @@ _CHANGED_SHARE = 0.01
 
 
 class Health:
-    def __init__(self, ignored: Collection[Ailment] = ()) -> None:
+    def __init__(self, ignored: Collection[ViewFault] = ()) -> None:
         self._ignored = ignored
-        self.ailment: Ailment | None = None
+        self.view_fault: ViewFault | None = None
         self.blank = False
         """Whether the latest picture is as a covered camera's, however briefly so far."""
         self._last: Pixels | None = None
@@ -61,9 +61,9 @@ class Health:
         ):
             self._changed = time
         if time - self._seeing >= COVERED_SECONDS:
-            self.ailment = "covered"
+            self.view_fault = "covered"
         else:
-            self.ailment = "frozen" if time - self._changed >= FROZEN_SECONDS else None
+            self.view_fault = "frozen" if time - self._changed >= FROZEN_SECONDS else None
 
 
 def _measure(grey: Pixels) -> tuple[float, float]:

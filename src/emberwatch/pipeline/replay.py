@@ -3,12 +3,12 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+from emberwatch.address import Address
 from emberwatch.alarm.incidents import Incident
 from emberwatch.errors import InputError
-from emberwatch.media.address import Address
 from emberwatch.media.video import Video
-from emberwatch.pipeline.looks import Finding, Looks, Retouch
-from emberwatch.pipeline.sentry import Sentry
+from emberwatch.pipeline.frame_processor import Finding, Looks, Retouch
+from emberwatch.pipeline.pipeline import Pipeline
 
 
 @dataclass
@@ -21,10 +21,10 @@ class Replay:
 
 
 def replay(
-    path: str | Path, sentry: Sentry, sensitivity: float = 1, retouch: Retouch | None = None
+    path: str | Path, pipeline: Pipeline, sensitivity: float = 1, retouch: Retouch | None = None
 ) -> Replay:
     """A file that cannot be opened is damaged from its start."""
-    alarm, damage, seconds = sentry.new_alarm(), None, 0.0
+    alarm, damage, seconds = pipeline.new_alarm(), None, 0.0
     alarm.tracker.sensitivity = sensitivity
     sizes: dict[Incident, tuple[int, ...]] = {}
 
@@ -33,7 +33,7 @@ def replay(
 
     try:
         with Video(Address.file(path)) as video:
-            looks = Looks(video.decoder, sentry.detector, alarm, retouch=retouch)
+            looks = Looks(video.decoder, pipeline.detector, alarm, retouch=retouch)
             try:
                 for packet in video.packets():
                     note(looks.take([packet]))

@@ -1,6 +1,5 @@
 """Checkpoints: safetensors files with JSON metadata. Nothing in them is pickled."""
 
-import os
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -10,6 +9,7 @@ from safetensors import SafetensorError, safe_open
 from safetensors.torch import save
 from torch import Tensor
 
+from emberwatch.atomic import replacing
 from emberwatch.detect.model_file import ModelInfo, read_metadata, write_metadata
 from emberwatch.detect.predictor import Backend, Predictor
 from emberwatch.detections import Floats, Pixels
@@ -33,18 +33,13 @@ class Checkpoint:
         return cls(info, {"averaged": weights})
 
     def save(self, path: Path) -> None:
-        path.parent.mkdir(parents=True, exist_ok=True)
         tensors = {
             f"{group}/{name}": tensor.detach().cpu().contiguous()
             for group, members in self.groups.items()
             for name, tensor in members.items()
         }
-        partial = path.with_suffix(".partial")
-        with partial.open("wb") as file:
-            file.write(save(tensors, write_metadata(self.info, run=self.run)))
-            file.flush()
-            os.fsync(file.fileno())
-        partial.replace(path)
+        with replacing(path) as staged:
+            staged.write_bytes(save(tensors, write_metadata(self.info, run=self.run)))
 
     @classmethod
     def load(cls, path: Path) -> "Checkpoint":

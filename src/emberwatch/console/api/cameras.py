@@ -6,13 +6,13 @@ from time import monotonic
 from fastapi import APIRouter, HTTPException, Response
 from pydantic import BaseModel, Field
 
+from emberwatch.config.settings import Sensitivity, Strict, Zone
 from emberwatch.console.api.context import ThePost, TheService, User, gives
 from emberwatch.console.api.views import Camera
 from emberwatch.media.drawing import draw
 from emberwatch.media.pictures import to_jpeg
 from emberwatch.media.scaling import shrink
-from emberwatch.watch.controls import MAX_SNOOZE_MINUTES
-from emberwatch.watch.settings.model import Sensitivity, Strict, Zone
+from emberwatch.service.controls import MAX_SNOOZE_MINUTES
 
 router = APIRouter(prefix="/cameras", tags=["cameras"])
 
@@ -85,7 +85,7 @@ async def drill(post: ThePost, service: TheService) -> DrillResult:
     while not (started.record or started.expired):
         await asyncio.sleep(0.2)
     for _ in range(50):
-        undelivered = service.office.outbox.holding(started.record.id) if started.record else []
+        undelivered = service.site.outbox.holding(started.record.id) if started.record else []
         if not undelivered:
             break
         await asyncio.sleep(0.2)

@@ -4,11 +4,11 @@ from typing import Annotated, Any
 
 from fastapi import Depends, HTTPException, Path, Request, Response
 
+from emberwatch.config.settings import slug
 from emberwatch.console.logins import Logins
-from emberwatch.watch.records.record import Record
-from emberwatch.watch.records.search import MAX_ID
-from emberwatch.watch.service import Post, Service
-from emberwatch.watch.settings.model import slug
+from emberwatch.service.service import Post, Service
+from emberwatch.storage.record import Record
+from emberwatch.storage.search import MAX_ID
 
 
 async def _service(request: Request) -> Service:
@@ -36,7 +36,7 @@ async def _post(camera: Annotated[str, Path(description="Its `id`.")], service: 
 
 
 def _record(incident: Annotated[int, Path(ge=0, le=MAX_ID)], service: TheService) -> Record:
-    if record := service.office.desk.find(incident):
+    if record := service.site.incidents.find(incident):
         return record
     raise HTTPException(404, "there is no such incident")
 

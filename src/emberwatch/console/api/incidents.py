@@ -12,12 +12,12 @@ from fastapi.responses import FileResponse, StreamingResponse
 from pydantic import Field
 from starlette.background import BackgroundTask
 
+from emberwatch.config.settings import Strict
 from emberwatch.console.api.context import TheRecord, TheService, User, gives
 from emberwatch.console.api.views import Incident, Story
-from emberwatch.watch.records.record import Verdict
-from emberwatch.watch.records.search import MAX_ID, Filter, search, search_all
-from emberwatch.watch.settings.model import Strict
-from emberwatch.watch.site_dataset import pack_site_dataset
+from emberwatch.service.site_dataset import pack_site_dataset
+from emberwatch.storage.record import Verdict
+from emberwatch.storage.search import MAX_ID, Filter, search, search_all
 
 router = APIRouter(tags=["incidents"])
 
@@ -40,9 +40,9 @@ def _cell(value: Any) -> Any:
 @router.get("/incidents")
 def list_incidents(page: Annotated[Page, Query()], service: TheService) -> list[Incident]:
     """Newest first."""
-    office = service.office
-    found = search(office.store, page, page.limit)
-    return [Incident.of(office.desk.open.get(record.id, record)) for record in found]
+    site = service.site
+    found = search(site.store, page, page.limit)
+    return [Incident.of(site.incidents.open.get(record.id, record)) for record in found]
 
 
 @router.get("/incidents.csv", **gives("text/csv"))
@@ -51,7 +51,7 @@ def export_incidents(wanted: Annotated[Filter, Query()], service: TheService) ->
 
     def chunks() -> Iterator[bytes]:
         yield ",".join(columns).encode("utf-8-sig") + b"\r\n"
-        for page in search_all(service.office.store, wanted):
+        for page in search_all(service.site.store, wanted):
             text, rows = io.StringIO(), map(Incident.of, page)
             csv.writer(text).writerows([_cell(getattr(r, name)) for name in columns] for r in rows)
             yield text.getvalue().encode(errors="replace")
@@ -63,8 +63,8 @@ def export_incidents(wanted: Annotated[Filter, Query()], service: TheService) ->
 @router.get("/dataset.zip", **gives("application/zip"))
 def export_dataset(service: TheService) -> Response:
     """Marked incidents as a YOLO dataset, for `emberwatch learn`."""
-    scratch, classes = TemporaryDirectory(), service.sentry.detector.info.classes
-    if not (archive := pack_site_dataset(service.office, classes, Path(scratch.name))):
+    scratch, classes = TemporaryDirectory(), service.pipeline.detector.info.classes
+    if not (archive := pack_site_dataset(service.site, classes, Path(scratch.name))):
         raise HTTPException(404, "mark some incidents as real or false first")
     return FileResponse(archive, filename="site.zip", background=BackgroundTask(scratch.cleanup))
 
@@ -72,13 +72,13 @@ def export_dataset(service: TheService) -> Response:
 @router.get("/incidents/{incident}")
 def get_incident(record: TheRecord, service: TheService) -> Story:
     sql = "SELECT body FROM events WHERE incident = ? ORDER BY id LIMIT 500"
-    events = [row["body"] for row in service.office.store.query(sql, record.id)]
+    events = [row["body"] for row in service.site.store.query(sql, record.id)]
     return Story(**vars(Incident.of(record)), evidence=record.evidence, events=events)
 
 
 @router.get("/incidents/{incident}/snapshot", **gives("image/jpeg"))
 def snapshot(record: TheRecord, service: TheService) -> Response:
-    if content := service.office.files.read(record.token, "snapshot.jpg"):
+    if content := service.site.files.read(record.token, "snapshot.jpg"):
         return Response(content, media_type="image/jpeg")
     raise HTTPException(404, "it has no snapshot")
 
@@ -88,30 +88,30 @@ def clip(
     request: Request, record: TheRecord, service: TheService, original: bool = False
 ) -> Response:
     """H.264 in MP4, or with `original` the camera's own packets in Matroska."""
-    office, path = service.office, service.office.files.path(record.token, "clip.mkv")
+    site, path = service.site, service.site.files.path(record.token, "clip.mkv")
     if original and path.exists():
         return FileResponse(path, filename=path.name)
     # A player that comes back for the middle of a growing clip must get the same file.
     fresh = request.headers.get("range", "bytes=0-").startswith("bytes=0-")
-    if original or not (playable := office.files.playable(record.token, fresh)):
+    if original or not (playable := site.files.playable(record.token, fresh)):
         raise HTTPException(404, "it has no clip")
-    with office.journal.change():
-        if (current := office.desk.find(record.id)) and current.bytes is not None:
-            current.bytes = office.files.size(record.token)
-            office.desk.save(current)
+    with site.event_log.change():
+        if (current := site.incidents.find(record.id)) and current.bytes is not None:
+            current.bytes = site.files.size(record.token)
+            site.incidents.save(current)
     return FileResponse(playable, media_type="video/mp4")
 
 
 @router.post("/incidents/{incident}/acknowledge")
 def acknowledge(record: TheRecord, service: TheService, user: User) -> Incident:
     """Stop the reminders. If the fire grows, or turns to flame, it notifies again."""
-    service.office.desk.acknowledge(record, user)
+    service.site.incidents.acknowledge(record, user)
     return Incident.of(record)
 
 
 @router.put("/incidents/{incident}/verdict")
 def mark(judgement: Judgement, record: TheRecord, service: TheService, user: User) -> Incident:
-    service.office.desk.judge(record, judgement.verdict, judgement.note, user)
+    service.site.incidents.judge(record, judgement.verdict, judgement.note, user)
     return Incident.of(record)
 
 
@@ -123,5 +123,5 @@ def list_events(
 ) -> list[dict[str, Any]]:
     """All that has happened and who did it, newest first."""
     sql = "SELECT id, body FROM events WHERE id < ? ORDER BY id DESC LIMIT ?"
-    rows = service.office.store.query(sql, before, limit)
+    rows = service.site.store.query(sql, before, limit)
     return [row["body"] | {"number": row["id"]} for row in rows]

@@ -11,7 +11,7 @@ from fastapi.responses import StreamingResponse
 from emberwatch.console.api.context import TheLogins, TheService, gives
 from emberwatch.console.api.views import Status
 from emberwatch.console.logins import COOKIE
-from emberwatch.watch.notify.wording import Event
+from emberwatch.notifications.wording import SiteEvent
 
 router = APIRouter(tags=["events"])
 
@@ -30,12 +30,12 @@ async def live(request: Request, service: TheService, logins: TheLogins) -> Resp
     loop, woken, listeners = (
         asyncio.get_running_loop(),
         asyncio.Event(),
-        service.office.journal.listeners,
+        service.site.event_log.listeners,
     )
     credentials = request.headers.get("authorization", ""), request.cookies.get(COOKIE, "")
-    events: list[Event] = []
+    events: list[SiteEvent] = []
 
-    def listen(event: Event) -> None:
+    def listen(event: SiteEvent) -> None:
         if len(events) < _MAX_BEHIND:
             events.append(event)
             loop.call_soon_threadsafe(woken.set)

@@ -3,9 +3,9 @@
 from fastapi import APIRouter, HTTPException, Request, Response
 from pydantic import BaseModel
 
+from emberwatch.config.settings import Strict
 from emberwatch.console.api.context import TheLogins, User
 from emberwatch.console.logins import COOKIE, SESSION_SECONDS, TooManyAttemptsError
-from emberwatch.watch.settings.model import Strict
 
 router = APIRouter(tags=["access"])
 

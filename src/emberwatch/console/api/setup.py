@@ -5,13 +5,13 @@ from typing import Annotated
 from fastapi import APIRouter, HTTPException
 from pydantic import BaseModel, StringConstraints
 
+from emberwatch.config.added import Added, Kind
+from emberwatch.config.settings import CameraSettings, Name, NotifierSettings, Strict, slug
 from emberwatch.console.api.context import ThePost, TheService, User
 from emberwatch.console.api.views import Camera
-from emberwatch.watch.doctor import try_notifier
-from emberwatch.watch.notify.notifiers import make_notifier
-from emberwatch.watch.service import Service
-from emberwatch.watch.settings.added import Added, Kind
-from emberwatch.watch.settings.model import CameraSettings, Name, NotifierSettings, Strict, slug
+from emberwatch.notifications.notifiers import make_notifier
+from emberwatch.service.doctor import try_notifier
+from emberwatch.service.service import Service
 
 router = APIRouter(tags=["set-up"])
 
@@ -45,7 +45,7 @@ def _take_out(service: Service, kind: Kind, settings: CameraSettings | NotifierS
 
 
 def _notifier_named(service: Service, id: str) -> str:
-    for name in service.office.outbox.couriers:
+    for name in service.site.outbox.senders:
         if id in (name, slug(name)):
             return name
     raise HTTPException(404, "there is no such notifier")
@@ -53,15 +53,15 @@ def _notifier_named(service: Service, id: str) -> str:
 
 @router.post("/cameras", status_code=201)
 def add_camera(new: NewCamera, service: TheService, user: User) -> Camera:
-    settings, journal = CameraSettings(**new.model_dump()).as_added(), service.office.journal
+    settings, event_log = CameraSettings(**new.model_dump()).as_added(), service.site.event_log
     # The console must not be a way to read this machine's files.
     if not ((address := settings.address()).format or address.target.startswith(_CAMERA_SCHEMES)):
         raise HTTPException(422, "give an rtsp:// or http:// URL, or a webcam's number")
-    with journal.change():
+    with event_log.change():
         if new.name in service.posts:
             raise HTTPException(409, "there is a camera of that name already")
         Added(service.settings.data_dir).set("cameras", new.name, new.model_dump(exclude={"name"}))
-        journal.log("add", new.name, by=user)
+        event_log.log("add", new.name, by=user)
         service.add_camera(settings)
         return Camera.of(service.posts[new.name])
 
@@ -69,43 +69,41 @@ def add_camera(new: NewCamera, service: TheService, user: User) -> Camera:
 @router.delete("/cameras/{camera}", status_code=204)
 def remove_camera(post: ThePost, service: TheService, user: User) -> None:
     """Its incidents stay."""
-    with service.office.journal.change():
+    with service.site.event_log.change():
         name = post.camera.name
         _take_out(service, "cameras", post.camera.settings)
-        service.office.journal.log("remove", name, by=user)
+        service.site.event_log.log("remove", name, by=user)
         service.remove_camera(name)
 
 
 @router.post("/notifiers", status_code=201)
 def add_notifier(new: NewNotifier, service: TheService, user: User) -> Trial:
     """It is sent a test message."""
-    url, office = new.url.strip(), service.office
+    url, site = new.url.strip(), service.site
     scheme = url.partition("://")[0].lower().removesuffix("s")
     values = {{"http": "webhook", "mqtt": "mqtt"}.get(scheme, "apprise"): url}
     settings = NotifierSettings.model_validate({"name": new.name, **values}).as_added()
     make_notifier(settings)
-    with office.journal.change():
-        if new.name in office.outbox.couriers:
+    with site.event_log.change():
+        if new.name in site.outbox.senders:
             raise HTTPException(409, "there is a notifier of that name already")
         Added(service.settings.data_dir).set("notifiers", new.name, values)
-        office.journal.log("add", None, notifier=new.name, by=user)
-        office.outbox.add(settings).start(service.acknowledge_camera)
+        site.event_log.log("add", None, notifier=new.name, by=user)
+        site.outbox.add(settings).start(service.acknowledge_camera)
     return test_notifier(new.name, service)
 
 
 @router.post("/notifiers/{notifier}/test")
 def test_notifier(notifier: str, service: TheService) -> Trial:
-    check = try_notifier(
-        service.office.outbox.couriers[_notifier_named(service, notifier)].settings
-    )
+    check = try_notifier(service.site.outbox.senders[_notifier_named(service, notifier)].settings)
     return Trial(ok=check.result == "ok", message=check.message)
 
 
 @router.delete("/notifiers/{notifier}", status_code=204)
 def remove_notifier(notifier: str, service: TheService, user: User) -> None:
-    with service.office.journal.change():
+    with service.site.event_log.change():
         name = _notifier_named(service, notifier)
-        _take_out(service, "notifiers", service.office.outbox.couriers[name].settings)
-        service.office.journal.log("remove", None, notifier=name, by=user)
-        service.office.outbox.remove(name)
-        service.office.faults.forget(None, f"notifier {name}")
+        _take_out(service, "notifiers", service.site.outbox.senders[name].settings)
+        service.site.event_log.log("remove", None, notifier=name, by=user)
+        service.site.outbox.remove(name)
+        service.site.faults.forget(None, f"notifier {name}")

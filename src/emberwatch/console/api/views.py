@@ -5,10 +5,10 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, Field
 
+from emberwatch.config.settings import Sensitivity, slug
 from emberwatch.detections import Box
-from emberwatch.watch.records.record import Record, Verdict, timestamp
-from emberwatch.watch.service import Post, Service
-from emberwatch.watch.settings.model import Sensitivity, slug
+from emberwatch.service.service import Post, Service
+from emberwatch.storage.record import Record, Verdict, timestamp
 
 
 class Incident(BaseModel):
@@ -98,22 +98,22 @@ class Status(BaseModel):
 
     @classmethod
     def of(cls, service: Service) -> "Status":
-        office = service.office
+        site = service.site
         return cls(
             alive=service.alive,
             cameras=[Camera.of(post) for post in service.posts.values()],
-            open=[Incident.of(record) for record in list(office.desk.open.values())],
-            faults=[fault["cause"] for fault in office.faults.of_service()],
+            open=[Incident.of(record) for record in list(site.incidents.open.values())],
+            faults=[fault["cause"] for fault in site.faults.of_service()],
             notifiers=[
                 Notifier(
                     id=slug(name),
                     name=name,
-                    kind=courier.settings.kind,
-                    after_minutes=courier.settings.after_minutes,
-                    waiting=len(courier.waiting),
-                    failure=courier.failure,
-                    removable=courier.settings.added,
+                    kind=sender.settings.kind,
+                    after_minutes=sender.settings.after_minutes,
+                    waiting=len(sender.waiting),
+                    failure=sender.failure,
+                    removable=sender.settings.added,
                 )
-                for name, courier in office.outbox.couriers.items()
+                for name, sender in site.outbox.senders.items()
             ],
         )

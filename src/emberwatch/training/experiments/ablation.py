@@ -7,6 +7,7 @@ from dataclasses import asdict, replace
 from pathlib import Path
 from statistics import median
 
+from emberwatch.atomic import replacing
 from emberwatch.datasets.samples import Sample
 from emberwatch.datasets.yolo import load_split, merged_classes
 from emberwatch.detect.detector import Detector
@@ -67,9 +68,8 @@ class Ablation:
         run.train()
         if group.is_main:
             figures = {"seed": seed} | _figures(Checkpoint.load(folder / BEST), self.splits)
-            partial = folder / "result.partial"
-            partial.write_text(json.dumps({"figures": figures, "history": run.state.history}))
-            partial.replace(folder / _RESULT)
+            with replacing(folder / _RESULT) as staged:
+                staged.write_text(json.dumps({"figures": figures, "history": run.state.history}))
 
     def report(self) -> str:
         """Write the tables and curves of every finished row, and return the Markdown."""

@@ -4,10 +4,10 @@ import random
 from collections.abc import Sequence
 from dataclasses import asdict, replace
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import onnx
 
+from emberwatch.atomic import replacing
 from emberwatch.datasets.yolo import load_split
 from emberwatch.detect.detector import Detector
 from emberwatch.detect.model_file import ModelInfo, write_metadata
@@ -48,9 +48,7 @@ def export(
         chosen = random.Random(0).sample(train, min(len(train), _CALIBRATION_PICTURES))
         model = quantise(model, [fit(read_picture(sample.path), info.size) for sample in chosen])
 
-    target.parent.mkdir(parents=True, exist_ok=True)
-    with TemporaryDirectory(dir=target.parent) as folder:
-        candidate = Path(folder, target.name)
+    with replacing(target) as candidate:
         save_model(model, info, candidate)
         thresholds, after = tune_and_score(
             Detector(candidate, confidence=MIN_SCORE, backend=backend), val
@@ -64,12 +62,10 @@ def export(
         scores = {"val": asdict(after), "checkpoint_val_map50": before.map50}
         info = replace(info, thresholds=thresholds, scores=scores)
         save_model(model, info, candidate)
-        candidate.replace(target)
     return info
 
 
 def save_model(model: onnx.ModelProto, info: ModelInfo, path: Path) -> None:
     onnx.helper.set_model_props(model, write_metadata(info))
-    partial = path.with_suffix(".partial")
-    partial.write_bytes(model.SerializeToString())
-    partial.replace(path)
+    with replacing(path) as staged:
+        staged.write_bytes(model.SerializeToString())

@@ -1,0 +1,42 @@
+"""Cameras and notifiers that were added in the console. The settings file is never rewritten."""
+
+from pathlib import Path
+from typing import Any, Literal
+
+from pydantic import ValidationError
+
+from emberwatch.config.private_files import read_private, write_private
+from emberwatch.config.settings import CameraSettings, NotifierSettings, Settings
+from emberwatch.errors import InputError
+
+Kind = Literal["cameras", "notifiers"]
+
+
+class Added:
+    def __init__(self, data_dir: Path) -> None:
+        self._path = data_dir / "added.json"
+
+    def of(self, kind: Kind) -> dict[str, dict[str, Any]]:
+        return read_private(self._path).get(kind, {})
+
+    def set(self, kind: Kind, name: str, values: dict[str, Any] | None) -> None:
+        """`None` removes it."""
+        entries = {key: v for key, v in (self.of(kind) | {name: values}).items() if v is not None}
+        write_private(self._path, read_private(self._path) | {kind: entries})
+
+
+def with_added(settings: Settings) -> Settings:
+    """Where a name is in both, the settings file wins."""
+    added = Added(settings.data_dir)
+
+    def more(kind: Kind, model: type[CameraSettings | NotifierSettings]) -> list[Any]:
+        filed = getattr(settings, kind)
+        names = {each.name for each in filed}
+        try:
+            entries = added.of(kind).items()
+            return filed + [model(name=n, **v).as_added() for n, v in entries if n not in names]
+        except ValidationError:
+            raise InputError(settings.data_dir / "added.json", f"its {kind} are damaged") from None
+
+    both = {"cameras": more("cameras", CameraSettings)}
+    return settings.model_copy(update=both | {"notifiers": more("notifiers", NotifierSettings)})

@@ -1,0 +1,66 @@
+"""The MQTT topics, and the discovery messages that make them entities in Home Assistant."""
+
+import json
+from collections.abc import Mapping
+from typing import Any
+
+from emberwatch.config.settings import slug
+from emberwatch.notifications.notifiers import CameraState
+
+BIRTH_TOPIC = "homeassistant/status"
+
+
+class Topics:
+    def __init__(self, prefix: str) -> None:
+        self._prefix = prefix
+        self.availability = f"{prefix}/availability"
+        self.events = f"{prefix}/events"
+
+    def of(self, camera: str, leaf: str) -> str:
+        return f"{self._prefix}/cameras/{slug(camera)}/{leaf}"
+
+    def states(self, cameras: Mapping[str, CameraState], service_fault: bool) -> dict[str, str]:
+        retained = {f"{self._prefix}/fault": _switch(service_fault)}
+        for name, lights in cameras.items():
+            # An alarm must not turn into "unavailable" because the fire took the camera.
+            available = lights.alarm or not lights.fault
+            retained[self.of(name, "alarm")] = _switch(lights.alarm)
+            retained[self.of(name, "fault")] = _switch(lights.fault)
+            retained[self.of(name, "availability")] = "online" if available else "offline"
+        return retained | {self.availability: "online"}
+
+    def service_discovery(self) -> dict[str, str]:
+        fault = {"device_class": "problem", "state_topic": f"{self._prefix}/fault"}
+        return self._entity(slug(self._prefix), "Emberwatch", "binary_sensor", "fault", fault)
+
+    def discovery(self, camera: str) -> dict[str, str]:
+        both = [{"topic": self.availability}, {"topic": self.of(camera, "availability")}]
+        alarm = {"device_class": "smoke", "state_topic": self.of(camera, "alarm")}
+        fault = {"device_class": "problem", "state_topic": self.of(camera, "fault")}
+        image = {"image_topic": self.of(camera, "snapshot"), "content_type": "image/jpeg"}
+        device = f"{slug(self._prefix)}_{slug(camera)}", camera
+        return (
+            self._entity(*device, "binary_sensor", "alarm", alarm | {"availability": both})
+            | self._entity(*device, "binary_sensor", "fault", fault)
+            | self._entity(*device, "image", "snapshot", image)
+            | self._entity(
+                *device, "button", "acknowledge", {"command_topic": self.of(camera, "acknowledge")}
+            )
+        )
+
+    def _entity(
+        self, device_id: str, device_name: str, component: str, role: str, own: Mapping[str, Any]
+    ) -> dict[str, str]:
+        config = {
+            "name": role.capitalize(),
+            "unique_id": f"{device_id}_{role}",
+            "device": {"identifiers": [device_id], "name": device_name, "model": "Emberwatch"},
+            "availability": [{"topic": self.availability}],
+            "availability_mode": "all",
+            **own,
+        }
+        return {f"homeassistant/{component}/{device_id}_{role}/config": json.dumps(config)}
+
+
+def _switch(on: bool) -> str:
+    return "ON" if on else "OFF"

@@ -1,0 +1,30 @@
+"""A detector and alarm rules, set up to suit each other."""
+
+from pathlib import Path
+
+from emberwatch.alarm.incidents import Alarm
+from emberwatch.alarm.rules import SENSITIVITIES, Rules
+from emberwatch.detect.detector import Detector
+
+
+class Pipeline:
+    """What all cameras share. `replay` and `watch` both start here, so they agree."""
+
+    def __init__(
+        self,
+        model: Path | None = None,
+        size: int | None = None,
+        rules: Rules | None = None,
+        threads: int | None = None,
+    ) -> None:
+        self.rules = rules or Rules()
+        self.detector = Detector(model, size=size, threads=threads)
+        # The alarm also follows boxes that are too weak to be reported by themselves.
+        bars = self.rules.bars(self.detector.info.thresholds)
+        self.detector.thresholds[:] = [
+            self.rules.weakest * bars[name] / max(SENSITIVITIES.values())
+            for name in self.detector.info.classes
+        ]
+
+    def new_alarm(self) -> Alarm:
+        return Alarm(self.detector.info.thresholds, self.rules)

@@ -1,0 +1,1 @@
+"""Threads and wiring: capture, sharing the CPU, drills, `doctor` and the cluster."""

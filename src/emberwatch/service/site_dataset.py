@@ -1,0 +1,62 @@
+"""Incidents that people marked, as a YOLO dataset."""
+
+import shutil
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+
+from emberwatch.address import Address
+from emberwatch.datasets.formats import write_dataset
+from emberwatch.datasets.samples import Sample, Splits
+from emberwatch.detections import Detection, Detections
+from emberwatch.errors import InputError
+from emberwatch.media.clip_recorder import BEFORE_SECONDS
+from emberwatch.media.pictures import to_jpeg
+from emberwatch.media.scaling import shrink
+from emberwatch.media.video import Video
+from emberwatch.service.site import Site
+from emberwatch.storage.record import Record
+from emberwatch.storage.search import Filter, search
+
+_NEWEST = 500
+_HELD_OUT_ONE_IN = 4
+_CLIP_FRAMES = 4
+
+
+def pack_site_dataset(site: Site, classes: tuple[str, ...], scratch: Path) -> Path | None:
+    """A ZIP file in `scratch`, if anything is marked. An incident's frames stay in one split."""
+    splits: Splits = {}
+    for verdict in ("false", "real"):
+        marked = search(site.store, Filter(verdict=verdict), _NEWEST)
+        # A drill's flame is rendered, and must not be learned from.
+        for number, record in enumerate(r for r in reversed(marked) if not r.drill):
+            boxes = [Detection(*box) for box in record.frame_boxes if box[0] in classes]
+            truth = Detections.of(boxes if verdict == "real" else [], classes)
+            split = "test" if number % _HELD_OUT_ONE_IN == 1 else "train"
+            for index, jpeg in enumerate(_frames(site, record)):
+                path = scratch / f"incident-{record.id}_{index}.jpg"
+                path.write_bytes(jpeg)
+                sample = Sample(path, truth, frozenset(classes), model_labelled=verdict == "real")
+                splits.setdefault(split, []).append(sample)
+    if not splits:
+        return None
+    write_dataset(splits, scratch / "site")
+    return Path(shutil.make_archive(str(scratch / "site"), "zip", scratch / "site"))
+
+
+def _frames(site: Site, record: Record) -> Iterator[bytes]:
+    if frame := site.files.read(record.token, "frame.jpg"):
+        yield frame
+    if record.verdict != "false":
+        return
+    # Only up to the alarm: whoever called it false may not have watched the clip to its end.
+    until, left = BEFORE_SECONDS + record.alarm - record.start, _CLIP_FRAMES
+    clip, last = Address.file(site.files.path(record.token, "clip.mkv")), -2.0
+    with suppress(InputError), Video(clip) as video:
+        for packet in video.packets():
+            if packet.time > until or not left:
+                return
+            due = packet.keyframe and packet.time - last >= 2
+            if due and (picture := video.decoder.decode_alone(packet)):
+                last, left = packet.time, left - 1
+                yield to_jpeg(shrink(picture.pixels(), 1280), quality=92)

@@ -1,1 +1,0 @@
-"""The service: live cameras into events."""
