@@ -10,7 +10,7 @@ from emberwatch.detect.model_file import ModelInfo
 from emberwatch.detect.predictor import Predictor
 from emberwatch.media.decoder import Decoder
 from emberwatch.media.video import Video
-from emberwatch.pipeline.frame_processor import Looks
+from emberwatch.pipeline.frame_processor import FrameProcessor
 
 STREAMS = {
     "keyframes every 2 s": ("a.mp4", "h264", {"x264-params": "keyint=20:scenecut=0"}),
@@ -49,7 +49,7 @@ def watch(tmp_path, stream, seconds, ignition):
     pictures[round(ignition * 10) :, ..., 0] = 240
     alarm = RecordingAlarm()
     with Video(Address.file(encode(tmp_path / name, pictures, 10, codec, options))) as video:
-        looks = Looks(video.decoder, DETECTOR, alarm)
+        looks = FrameProcessor(video.decoder, DETECTOR, alarm)
         found = [(video.seconds, f) for packet in video.packets() for f in looks.take([packet])]
         found += [(video.seconds, finding) for finding in looks.finish()]
     return alarm.times, [(time, finding.event) for time, finding in found]
@@ -84,7 +84,10 @@ def test_in_a_hurry_a_backlog_is_skipped_and_a_fire_still_alarms(tmp_path, strea
     pictures[200:, ..., 0] = 240
     alarm = RecordingAlarm()
     with Video(Address.file(encode(tmp_path / name, pictures, 10, codec, options))) as video:
-        looks, packets = Looks(Decoder(video.coding), DETECTOR, alarm), list(video.packets())
+        looks, packets = (
+            FrameProcessor(Decoder(video.coding), DETECTOR, alarm),
+            list(video.packets()),
+        )
     assert [found.event.kind for found in looks.take(packets[:300], hurried=True)] == ["alarm"]
     assert min(alarm.times) > 25
     alarm.times.clear()

@@ -17,7 +17,7 @@ from emberwatch.detections import Pixels
 from emberwatch.errors import InputError
 from emberwatch.media.files import VIDEO_SUFFIXES, media_files
 from emberwatch.media.video import Video
-from emberwatch.pipeline.frame_processor import LOOK_SECONDS
+from emberwatch.pipeline.frame_sampler import LOOK_SECONDS
 from emberwatch.pipeline.pipeline import Pipeline
 from emberwatch.pipeline.replay import replay
 

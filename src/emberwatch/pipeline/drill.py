@@ -11,7 +11,7 @@ from emberwatch.detections import Pixels
 from emberwatch.media.decoder import Decoder
 from emberwatch.media.flames import draw_flame
 from emberwatch.media.packet_buffer import PacketBuffer
-from emberwatch.pipeline.frame_processor import Finding, Looks
+from emberwatch.pipeline.frame_processor import Finding, FrameProcessor
 from emberwatch.pipeline.pipeline import Pipeline
 
 _SECONDS_A_PLACE = 5.0
@@ -28,7 +28,7 @@ class DrillRun:
         boxes = np.hstack([_PLACES - (0.05, _HEIGHT), _PLACES + np.array([0.05, 0])])
         self._places = _PLACES[np.argsort(zones.hide(boxes), kind="stable")]
         self._buffer: PacketBuffer | None = None
-        self._looks: Looks | None = None
+        self._looks: FrameProcessor | None = None
         self._next = 0
         self._lit: float | None = None
 
@@ -36,7 +36,7 @@ class DrillRun:
         """Look at what has arrived. Once it has given an alarm, it is over."""
         if self._looks is None:
             decoder, detector = Decoder(buffer.coding), self._pipeline.detector
-            self._looks = Looks(decoder, detector, self.alarm, retouch=self._draw)
+            self._looks = FrameProcessor(decoder, detector, self.alarm, retouch=self._draw)
             self._buffer, self._next = buffer, buffer.number_at(float("inf"))
         if buffer is not self._buffer or self.alarm.open:
             return None

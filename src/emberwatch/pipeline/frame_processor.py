@@ -1,14 +1,5 @@
-"""Which of a camera's frames to decode and look at.
+"""What a camera's frames show: each goes through the detector and into the alarm."""
 
-Decoding costs more than the network does. So a *quiet* camera only keeps its packets, and glances
-at keyframes. When a glance finds something the camera turns *attentive*: it decodes the packets
-that it kept, which gives the last seconds' evidence at once, and goes on looking often.
-
-When the CPU is short, looks are *hurried*: a backlog is skipped, and only a camera that has
-something to confirm decodes between keyframes.
-"""
-
-import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple, cast
 
@@ -23,17 +14,10 @@ from emberwatch.detections import Detections, Pixels
 from emberwatch.media.decoder import Decoder, Frame, Packet
 from emberwatch.media.scaling import halve, resize
 from emberwatch.pipeline.close_ups import CloseUps
+from emberwatch.pipeline.frame_sampler import FrameSampler, Sample
 from emberwatch.pipeline.health import Health
 from emberwatch.pipeline.motion import Motion
 
-LOOK_SECONDS = 0.19
-"""Between an attentive camera's looks: five a second, whatever the timestamps' rounding."""
-GLANCE_SECONDS = 0.9
-"""The least time between a quiet camera's looks, for cameras that send many keyframes."""
-UNSEEN_SECONDS = 2.2
-"""The most time between looks. Where keyframes are rarer, the frames between are decoded."""
-_HURRIED_UNSEEN_SECONDS = 12.0
-_MAX_WAITING_PACKETS = 1000
 _FINE_SIDE = 1280
 
 Retouch = Callable[[Pixels, float], None]
@@ -71,7 +55,7 @@ class _Seen(NamedTuple):
     """Grey too, with enough detail left to show a speck's flicker."""
 
 
-class Looks:
+class FrameProcessor:
     """One connection to one camera. `start` is where its stream begins on the alarm's clock."""
 
     def __init__(
@@ -83,7 +67,7 @@ class Looks:
         start: float = 0,
         retouch: Retouch | None = None,
     ) -> None:
-        self._decoder = decoder
+        self.sampler = FrameSampler(decoder)
         self._detect = detect
         self._alarm = alarm
         self._health = health or Health()
@@ -91,7 +75,6 @@ class Looks:
         self._retouch = retouch
         self._motion, self._fine_motion = Motion(), Motion(specks=True)
         self._close_ups = CloseUps(detect, alarm.rules)
-        self._waiting: list[Packet] = []
         self._hurried = False
         self.eager = False
         """Set it to have a quiet camera looked at as often as an attentive one."""
@@ -100,78 +83,29 @@ class Looks:
         self.latest: AnalysedFrame | None = None
         self.count = 0
 
-    @property
-    def looked(self) -> float:
-        return self.latest.time if self.latest else -math.inf
-
     def take(self, packets: Sequence[Packet], hurried: bool = False) -> list[Finding]:
         self._hurried = hurried
-        if hurried and packets:
-            recent = packets[-1].time - UNSEEN_SECONDS
-            if starts := [i for i, p in enumerate(packets) if p.keyframe and p.time <= recent]:
-                self._decoder.restart()
-                self._waiting, packets = [], packets[starts[-1] :]
-        return [finding for packet in packets for finding in self._take(packet)]
+        return list(self._process(self.sampler.sample(packets, self._attentive, hurried)))
 
     def finish(self) -> list[Finding]:
-        """A camera's last seconds matter most when it was the fire that ended them."""
-        return self._look_at(self._catch_up()) + self._look_at(self._decoder.drain())
+        return list(self._process(self.sampler.finish()))
 
-    def _take(self, packet: Packet) -> list[Finding]:
-        self._waiting.append(packet)
-        unseen = packet.time - self.looked
+    def _attentive(self) -> bool:
         wanted = self._alarm.attentive or (self.eager and not self._hurried)
-        if (wanted and self._may_attend) or unseen == math.inf:
-            return self._look_at(self._catch_up())
-        # With intra refresh, a keyframe is only the start of a picture, and gives none by itself.
-        due = packet.keyframe and unseen >= GLANCE_SECONDS
-        if due and (frame := self._decoder.decode_alone(packet)):
-            return self._glance_at_keyframe(packet, frame)
-        limit = _HURRIED_UNSEEN_SECONDS if self._hurried else UNSEEN_SECONDS
-        if unseen >= limit or len(self._waiting) > _MAX_WAITING_PACKETS:
-            return self._glance_at_latest()
-        return []
+        return wanted and self._may_attend
 
     @property
     def _may_attend(self) -> bool:
         """Once a camera has alarmed, the others need the CPU more."""
         return not (self._hurried and self._alarm.open)
 
-    def _is_news(self, seen: _Seen) -> bool:
-        return self._may_attend and self._alarm.tracker.is_news(self._judge(seen))
-
-    def _glance_at_keyframe(self, keyframe: Packet, frame: Frame) -> list[Finding]:
-        seen = self._see(frame)
-        too_far_back = self._hurried and frame.time - self._waiting[0].time > UNSEEN_SECONDS
-        if not too_far_back and self._is_news(seen):
-            findings = self._look_at(f for f in self._catch_up() if f.time < frame.time)
-            return findings + self._observe(seen)
-        self._decoder.restart()
-        self._waiting = [keyframe]
-        return self._observe(seen)
-
-    def _glance_at_latest(self) -> list[Finding]:
-        recent = self._waiting[-1].time - 2 * UNSEEN_SECONDS
-        frames = list(self._spaced(f for f in self._catch_up() if f.time >= recent))
-        if not frames:
-            return []
-        seen = self._see(frames[-1])
-        return self._look_at(frames[:-1] if self._is_news(seen) else []) + self._observe(seen)
-
-    def _catch_up(self) -> Iterator[Frame]:
-        packets, self._waiting = self._waiting, []
-        for packet in packets:
-            yield from self._decoder.decode(packet)
-
-    def _spaced(self, frames: Iterable[Frame]) -> Iterator[Frame]:
-        previous = self.looked
-        for frame in frames:
-            if frame.time - previous >= LOOK_SECONDS:
-                previous = frame.time
-                yield frame
-
-    def _look_at(self, frames: Iterable[Frame]) -> list[Finding]:
-        return [found for f in self._spaced(frames) for found in self._observe(self._see(f))]
+    def _process(self, samples: Iterable[Sample]) -> Iterator[Finding]:
+        for frame, earlier in samples:
+            seen = self._see(frame)
+            if earlier and self._may_attend and self._alarm.tracker.is_news(self._judge(seen)):
+                for before in earlier:
+                    yield from self._observe(self._see(before))
+            yield from self._observe(seen)
 
     def _see(self, frame: Frame) -> _Seen:
         pixels = frame.pixels()

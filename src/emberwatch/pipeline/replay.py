@@ -7,7 +7,7 @@ from emberwatch.address import Address
 from emberwatch.alarm.incidents import Incident
 from emberwatch.errors import InputError
 from emberwatch.media.video import Video
-from emberwatch.pipeline.frame_processor import Finding, Looks, Retouch
+from emberwatch.pipeline.frame_processor import Finding, FrameProcessor, Retouch
 from emberwatch.pipeline.pipeline import Pipeline
 
 
@@ -33,7 +33,7 @@ def replay(
 
     try:
         with Video(Address.file(path)) as video:
-            looks = Looks(video.decoder, pipeline.detector, alarm, retouch=retouch)
+            looks = FrameProcessor(video.decoder, pipeline.detector, alarm, retouch=retouch)
             try:
                 for packet in video.packets():
                     note(looks.take([packet]))

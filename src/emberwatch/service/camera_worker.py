@@ -9,7 +9,8 @@ from emberwatch.errors import internal_error
 from emberwatch.media.clip_recorder import BEFORE_SECONDS
 from emberwatch.media.decoder import Decoder
 from emberwatch.media.packet_buffer import PacketBuffer
-from emberwatch.pipeline.frame_processor import UNSEEN_SECONDS, Looks
+from emberwatch.pipeline.frame_processor import FrameProcessor
+from emberwatch.pipeline.frame_sampler import UNSEEN_SECONDS
 from emberwatch.pipeline.health import Health, ViewFault
 from emberwatch.pipeline.pipeline import Pipeline
 from emberwatch.service.reports import Observer, View
@@ -20,7 +21,7 @@ _CLIP_ASKED_WITHIN_SECONDS = 5.0
 @dataclass
 class Connection:
     buffer: PacketBuffer
-    looks: Looks
+    looks: FrameProcessor
     start: float
     next: int = 0
     failure: str | None = None
@@ -42,8 +43,8 @@ class CameraWorker:
 
     def connect(self, buffer: PacketBuffer, decoder: Decoder) -> Connection:
         last = self.connection
-        start = last.start + max(last.looks.looked, 0) + 1 if last else 0
-        looks = Looks(decoder, self._pipeline.detector, self._alarm, self._health, start)
+        start = last.start + max(last.looks.sampler.sampled, 0) + 1 if last else 0
+        looks = FrameProcessor(decoder, self._pipeline.detector, self._alarm, self._health, start)
         self.connection = Connection(buffer, looks, start)
         return self.connection
 
@@ -79,7 +80,7 @@ class CameraWorker:
 
     def _earliest_fire(self, connection: Connection) -> float:
         """When a fire that has no clip yet may turn out to have started."""
-        latest = connection.looks.looked
+        latest = connection.looks.sampler.sampled
         asked = connection.start + latest - _CLIP_ASKED_WITHIN_SECONDS
         filmed = {track for each in self._alarm.open if each.alarm < asked for track in each.tracks}
         rising = (t for t in self._alarm.tracker.tracks if t.evidence and t not in filmed)

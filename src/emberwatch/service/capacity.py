@@ -17,7 +17,7 @@ from emberwatch.media.scenes import garden
 from emberwatch.media.video import Video
 from emberwatch.media.video_writer import write_video
 from emberwatch.parallel import cores
-from emberwatch.pipeline.frame_processor import Looks
+from emberwatch.pipeline.frame_processor import FrameProcessor
 from emberwatch.pipeline.pipeline import Pipeline
 
 QUIET_SHARE = 0.7
@@ -66,8 +66,8 @@ def measure(name: str, path: Path | str, pipeline: Pipeline) -> Capacity:
     if video.seconds < 3:
         raise InputError(path, "at least 3 s of video are needed")
 
-    def play(eager: bool) -> tuple[float, Looks]:
-        looks = Looks(Decoder(video.coding), pipeline.detector, pipeline.new_alarm())
+    def play(eager: bool) -> tuple[float, FrameProcessor]:
+        looks = FrameProcessor(Decoder(video.coding), pipeline.detector, pipeline.new_alarm())
         looks.eager = eager
         # A camera's first look is dearer than the later ones.
         looks.take(packets[:8])

@@ -18,7 +18,8 @@ from emberwatch.media.video import Video
 from emberwatch.notifications.http import Endpoint
 from emberwatch.notifications.notifiers import DeliveryError, make_notifier
 from emberwatch.parallel import cores
-from emberwatch.pipeline.frame_processor import UNSEEN_SECONDS, Looks
+from emberwatch.pipeline.frame_processor import FrameProcessor
+from emberwatch.pipeline.frame_sampler import UNSEEN_SECONDS
 from emberwatch.pipeline.health import Health
 from emberwatch.pipeline.pipeline import Pipeline
 from emberwatch.service.capacity import QUIET_SHARE
@@ -109,7 +110,7 @@ def try_camera(settings: CameraSettings, pipeline: Pipeline) -> Check:
         return Check(subject, "failed", ": ".join([str(error), *hints[:1]]))
     keyframes = [index for index, packet in enumerate(packets) if packet.keyframe]
     health = Health(settings.ignore_faults)
-    looks = Looks(Decoder(video.coding), pipeline.detector, pipeline.new_alarm(), health)
+    looks = FrameProcessor(Decoder(video.coding), pipeline.detector, pipeline.new_alarm(), health)
     warm = keyframes[1] if len(keyframes) > 2 else len(packets) // 3
     looks.take(packets[: warm + 1])
     started = time.thread_time()
