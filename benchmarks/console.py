@@ -17,7 +17,7 @@ from cameras import SCENARIOS, cpu_ms_a_second, encoded, start_cameras
 from playwright.sync_api import sync_playwright
 from timing import median_ms
 
-from emberwatch.storage.record import Record
+from emberwatch.panel.record import Record
 from emberwatch.storage.store import Store
 
 INCIDENTS = 100_000
@@ -40,7 +40,7 @@ def fill(folder: Path) -> None:
     one["evidence"] = [(n / 5, 1.5, 1.0) for n in range(100)]
     for id in range(1, INCIDENTS + 1):
         when = now - (INCIDENTS - id) * 60
-        times = dict.fromkeys(["start", "alarm", "cleared"], when)
+        times = dict.fromkeys(["start", "alarm", "cleared", "ended"], when)
         store.put("incidents", one | times | {"id": id, "token": str(id), "camera": str(id % 48)})
         store.put("events", {"id": id, "time": when, "incident": id, "body": {"event": "alarm"}})
     store.close()

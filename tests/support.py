@@ -16,8 +16,8 @@ import numpy as np
 from PIL import Image
 
 from emberwatch.detections import Detection, Detections
+from emberwatch.panel.record import Record
 from emberwatch.storage.files import new_token
-from emberwatch.storage.record import Record
 
 CLASSES = ("fire", "smoke")
 COMMAND = [sys.executable, "-m", "emberwatch"]
@@ -90,5 +90,11 @@ def record(site, camera="shed", label="fire", **changes):
     """An incident that has yet to be raised."""
     id, now = site.store.new_id("incidents"), time.time()
     box, size = (0.1, 0.1, 0.2, 0.2), (640, 360)
-    made = Record(id, new_token(id, now), camera, label, 0.8, box, size, now, now, id, extent=0.01)
+    made = Record(id, new_token(id, now), camera, label, 0.8, box, size, now, now, id)
     return replace(made, **changes)
+
+
+def raised(site, *arguments, **changes):
+    with site.change() as panel:
+        panel.raise_alarm(made := record(site, *arguments, **changes))
+    return made

@@ -29,6 +29,10 @@ class Address:
     format: str | None = None
     loop: bool = False
 
+    @property
+    def http(self) -> bool:
+        return self.target.startswith(("http://", "https://"))
+
     @classmethod
     def file(cls, path: str | Path) -> "Address":
         # The prefix keeps FFmpeg from reading "gate 10:30.mp4" as a protocol.

@@ -2,13 +2,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 from support import boxes
 
-from emberwatch.alarm.incidents import Alarm
+from emberwatch.alarm.alarm import Alarm
 from emberwatch.alarm.tracks import Look
 
 THRESHOLDS = {"fire": 0.3, "smoke": 0.3}
-FLAME = ("fire", 0.7, (100, 100, 140, 160))
-PLUME = ("smoke", 0.7, (80, 0, 180, 110))
-ELSEWHERE = ("fire", 0.7, (500, 250, 540, 310))
+FLAME = ("fire", 0.7, (0.156, 0.278, 0.219, 0.444))
+PLUME = ("smoke", 0.7, (0.125, 0, 0.281, 0.306))
+ELSEWHERE = ("fire", 0.7, (0.781, 0.694, 0.844, 0.861))
 
 
 def play(*parts, alarm=None, rate=5, liveliness=1):
@@ -57,7 +57,8 @@ def test_stillness_stops_a_middling_detection_but_not_a_sure_one():
 
 
 def test_a_travelling_light_does_not_alarm():
-    assert play(*[(0.2, ("fire", 0.6, (x, 90, x + 30, 120))) for x in range(0, 600, 20)]) == []
+    places = [(x / 640, 0.25, (x + 30) / 640, 0.333) for x in range(0, 600, 20)]
+    assert play(*[(0.2, ("fire", 0.6, place)) for place in places]) == []
 
 
 def test_a_faint_lamp_neither_holds_attention_nor_blinds_its_spot():

@@ -3,7 +3,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from support import boxes
 
-from emberwatch.alarm.incidents import Alarm
+from emberwatch.alarm.alarm import Alarm
+from emberwatch.alarm.incidents import Incident
 from emberwatch.alarm.tracks import Look
 from emberwatch.alarm.zones import Zones
 from emberwatch.detections import Detection
@@ -46,7 +47,7 @@ def test_sensitivity_moves_the_bar():
 
 def test_a_resumed_incident_takes_its_fire_back_and_only_healthy_frames_clear_it():
     alarm = new_alarm()
-    alarm.resume(Detection("fire", 0.9, SMALL))
+    alarm.open.append(Incident.resumed(Detection("fire", 0.9, SMALL), {}))
     assert kinds(alarm, [("fire", 0.9, GROWN)], start=100) == []
-    assert kinds(alarm, [], start=104, seconds=100, healthy=False) == []
+    assert kinds(alarm, [], start=104, seconds=100, healthy=False) == ["hidden"]
     assert kinds(alarm, [], start=204, seconds=16) == ["clear"]

@@ -2,7 +2,7 @@ import ssl
 
 import pytest
 import trustme
-from support import record, run
+from support import raised, run
 
 from emberwatch.console.accounts import Accounts
 from emberwatch.errors import EmberwatchError
@@ -44,7 +44,7 @@ def test_foreign_requests_are_refused_on_loopback_too(serve):
 
 def test_a_login_names_who_acted_and_can_be_ended(serve, accounts, tmp_path):
     service, client = serve()
-    service.site.incidents.raise_alarm(record(service.site))
+    raised(service.site)
     assert {client.get(path).status_code for path in GUARDED} == {401}
     assert client.get("/healthz").status_code == 200
     cookie = client.post("/api/login", json=ANN).headers["set-cookie"]

@@ -7,7 +7,7 @@ import pytest
 import schemathesis
 from hypothesis import HealthCheck, given, settings
 from rig import until
-from support import free_port, record
+from support import free_port, raised
 
 from emberwatch.config.added import with_added
 from emberwatch.config.settings import Settings
@@ -17,9 +17,9 @@ from emberwatch.media.pictures import to_jpeg
 
 
 def store(service, *arguments, **changes):
-    site = service.site
-    site.incidents.raise_alarm(made := record(site, *arguments, **changes))
-    site.incidents.clear(made)
+    made = raised(service.site, *arguments, **changes)
+    with service.site.change() as panel:
+        panel.no_longer_seen(made)
     return made
 
 
@@ -108,7 +108,7 @@ def test_events_arrive_live(serve):
             json.loads(line[6:]) for line in reply.iter_lines() if line.startswith("data: ")
         )
         assert next(messages)["open"] == []
-        service.site.incidents.raise_alarm(record(service.site))
+        raised(service.site)
         assert next(m for m in messages if "event" in m)["event"] == "alarm"
         assert next(messages)["open"][0]["id"] == 1
 
@@ -116,8 +116,8 @@ def test_events_arrive_live(serve):
 @pytest.mark.live
 def test_schemathesis_finds_no_server_error(serve, calm_video, hook):
     service, client = serve(cameras=[{"name": "cam", "url": str(calm_video)}])
-    service.site.incidents.raise_alarm(record(service.site, "cam"))
-    until(lambda: service.posts["cam"].camera.online)
+    raised(service.site, "cam")
+    until(lambda: service.cameras["cam"].looks)
     schema = schemathesis.openapi.from_dict(client.get("/api/openapi.json").json())
     # One never ends, and the other takes seconds. Both have tests of their own.
     operations = [

@@ -48,6 +48,8 @@ def test_from_the_demos_alarm_to_a_dataset(page, tmp_path):
         expect(page.locator("video")).not_to_have_js_property("currentTime", 0)
         expect(page.locator(".plot circle").first).to_be_visible()
         demo.wait("clear")
+        expect(page.locator(".heading")).to_contain_text("No longer seen")
+        expect(page).to_have_title(re.compile("^ALARM"))
         # The demo's fire comes round again, and must not take over the page meanwhile.
         demo.api.post("/api/cameras/woodpile/snooze", json={"minutes": 5})
         press(page, "Acknowledge")

@@ -1,16 +1,19 @@
 """Which frames get looked at, with real codecs and a detector that knows the answer."""
 
+from functools import partial
+
 import numpy as np
 import pytest
 from support import CLASSES, encode
 
 from emberwatch.address import Address
-from emberwatch.alarm.incidents import Alarm
+from emberwatch.alarm.alarm import Alarm
 from emberwatch.detect.model_file import ModelInfo
 from emberwatch.detect.predictor import Predictor
 from emberwatch.media.decoder import Decoder
 from emberwatch.media.video import Video
 from emberwatch.pipeline.frame_processor import FrameProcessor
+from emberwatch.pipeline.frame_sampler import FrameSampler
 
 STREAMS = {
     "keyframes every 2 s": ("a.mp4", "h264", {"x264-params": "keyint=20:scenecut=0"}),
@@ -49,10 +52,10 @@ def watch(tmp_path, stream, seconds, ignition):
     pictures[round(ignition * 10) :, ..., 0] = 240
     alarm = RecordingAlarm()
     with Video(Address.file(encode(tmp_path / name, pictures, 10, codec, options))) as video:
-        looks = FrameProcessor(video.decoder, DETECTOR, alarm)
-        found = [(video.seconds, f) for packet in video.packets() for f in looks.take([packet])]
-        found += [(video.seconds, finding) for finding in looks.finish()]
-    return alarm.times, [(time, finding.event) for time, finding in found]
+        sampler, processor = FrameSampler(video.decoder), FrameProcessor(DETECTOR, alarm)
+        found = [(video.seconds, f) for p in video.packets() for f in processor.take(sampler, [p])]
+        found += [(video.seconds, finding) for finding in processor.process(sampler.finish())]
+    return alarm.times, [(time, finding.transition) for time, finding in found]
 
 
 @pytest.mark.parametrize("stream", STREAMS)
@@ -84,13 +87,11 @@ def test_in_a_hurry_a_backlog_is_skipped_and_a_fire_still_alarms(tmp_path, strea
     pictures[200:, ..., 0] = 240
     alarm = RecordingAlarm()
     with Video(Address.file(encode(tmp_path / name, pictures, 10, codec, options))) as video:
-        looks, packets = (
-            FrameProcessor(Decoder(video.coding), DETECTOR, alarm),
-            list(video.packets()),
-        )
-    assert [found.event.kind for found in looks.take(packets[:300], hurried=True)] == ["alarm"]
+        sampler, packets = FrameSampler(Decoder(video.coding)), list(video.packets())
+    take = partial(FrameProcessor(DETECTOR, alarm).take, sampler, hurried=True)
+    assert [found.transition.kind for found in take(packets[:300])] == ["alarm"]
     assert min(alarm.times) > 25
     alarm.times.clear()
     for start in range(300, 600, 10):
-        assert looks.take(packets[start : start + 10], hurried=True) == []
+        assert list(take(packets[start : start + 10])) == []
     assert 12 < len(alarm.times) < 36

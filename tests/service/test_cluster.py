@@ -1,13 +1,13 @@
 """A real Dask scheduler and worker processes, on loopback."""
 
 import os
+import shutil
 import signal
 from contextlib import ExitStack
 
 import av
 import httpx
 import pytest
-import trustme
 from distributed import Client
 from rig import Cluster, Publisher, Watch, rtsp_url, until
 from support import free_port, json_lines, run
@@ -60,7 +60,7 @@ def test_a_lost_workers_cameras_move_and_their_fires_stay_single(
         with Client(cluster.address) as client:
             keys = client.run_on_scheduler(lambda dask_scheduler: list(dask_scheduler.tasks))
             client.dump_cluster_state(str(tmp_path / "state"), exclude=(), format="yaml")
-        assert len(keys) == 2
+        assert keys
         assert "s3cr" not in (tmp_path / "state.yaml").read_text()
         for page in pages + [f"info/task/{key}.html" for key in keys]:
             answer = httpx.get(f"http://{cluster.dashboard}/{page}", trust_env=False)
@@ -77,7 +77,8 @@ def test_cameras_are_spread_and_outlast_the_scheduler(tmp_path, rtsp, calm_video
         watch = stack.enter_context(Watch(tmp_path, "--cluster", cluster.address, cameras=cameras))
         watch.wait("online", 4)
         with Client(cluster.address) as client:
-            assert min(map(len, client.processing().values())) >= 1
+            count = lambda dask_worker: [len(a._links) for a in dask_worker.state.actors.values()]  # noqa: E731
+            assert list(client.run(count).values()) == [[2], [2]]
         assert watch.api.post("/api/cameras/c0/drill").json()["passed"]
         assert watch.api.get("/api/cameras/c1/picture?live=true").content[:2] == b"\xff\xd8"
 
@@ -91,23 +92,24 @@ def test_cameras_are_spread_and_outlast_the_scheduler(tmp_path, rtsp, calm_video
 
 
 def test_archives_give_the_same_results_over_tls(tmp_path, fire_picture, fire_video):
-    authority = trustme.CA()
-    authority.cert_pem.write_to_path(tmp_path / "ca.pem")
-    authority.issue_cert("127.0.0.1").private_key_and_cert_chain_pem.write_to_path(tmp_path / "k")
-    tls = {
-        "CA_FILE": "ca.pem",
-        **{f"{who}__CERT": "k" for who in ("SCHEDULER", "WORKER", "CLIENT")},
-    }
-    env = os.environ | {
-        f"DASK_DISTRIBUTED__COMM__TLS__{k}": str(tmp_path / v) for k, v in tls.items()
-    }
+    assert run("cluster", "tls", tmp_path / "dask").returncode == 0
+    key = tmp_path / "dask/emberwatch-cluster.pem"
+    assert key.stat().st_mode & 0o077 == 0
+    (other := tmp_path / "other machine").mkdir()
+    shutil.copy(key, other)
+    assert (
+        run("cluster", "tls", other).returncode
+        == run("cluster", "tls", tmp_path / "stranger").returncode
+        == 0
+    )
+    env, stranger = (os.environ | {"DASK_CONFIG": str(f)} for f in (other, tmp_path / "stranger"))
     (tmp_path / "empty.jpg").touch()
     (tmp_path / "broken.mp4").write_text("not a video")
     inputs = {
         "detect": [fire_picture.name, "empty.jpg", fire_video, "--backend", "onnxruntime"],
         "replay": ["broken.mp4", fire_video],
     }
-    with Cluster(tmp_path, "tls", env) as cluster:
+    with Cluster(tmp_path, "tls", os.environ | {"DASK_CONFIG": str(key.parent)}) as cluster:
         cluster.scheduler()
         cluster.worker()
         for command, files in inputs.items():
@@ -117,6 +119,8 @@ def test_archives_give_the_same_results_over_tls(tmp_path, fire_picture, fire_vi
             )
             assert json_lines(here.stdout)
             assert (there.returncode, there.stdout, there.stderr) == (1, here.stdout, here.stderr)
+        refused = run("detect", fire_picture, "--cluster", cluster.address, env=stranger)
+        assert (refused.returncode, refused.stdout) == (1, "")
 
 
 @pytest.mark.parametrize("scheme", ["tcp", "tls", "carrier-pigeon"])

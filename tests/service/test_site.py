@@ -1,4 +1,4 @@
-"""Who is told what, and when. Senders are not started, so their queues show it."""
+"""The panel with its store and outbox. Senders are not started, so their queues show it."""
 
 import socket
 import sqlite3
@@ -7,12 +7,12 @@ from contextlib import closing
 
 import pytest
 from rig import until
-from support import record
+from support import raised, record
 
-from emberwatch.alarm.incidents import Alarm
 from emberwatch.config.settings import CameraSettings, Retention, Settings
 from emberwatch.detections import Detection
 from emberwatch.errors import InputError
+from emberwatch.panel.panel import RefusedError
 from emberwatch.service.controls import Controls
 from emberwatch.service.site import Site
 from emberwatch.storage.retention import Pruner
@@ -30,12 +30,12 @@ def start(tmp_path):
     """Starts a site, after killing the one before."""
     sites = []
 
-    def start(silenced=(), notifiers=NOTIFIERS):
+    def start(notifiers=NOTIFIERS):
         if sites:
             sites.pop().store.close()
-        settings = Settings(data_dir=tmp_path, notifiers=notifiers)
-        areas = {"north": "barn", "south": "barn"}
-        sites.append(Site(settings, areas.get, lambda camera: camera in silenced))
+        sites.append(Site(Settings(data_dir=tmp_path, notifiers=notifiers)))
+        for camera, area in {"north": "barn", "south": "barn", "shed": None}.items():
+            sites[0].panel.add_camera(camera, area)
         return sites[0]
 
     yield start
@@ -47,9 +47,9 @@ def told(site, name="first"):
     return [message.body["event"] for message in site.outbox.senders[name].waiting]
 
 
-def raised(site, *arguments, **changes):
-    site.incidents.raise_alarm(made := record(site, *arguments, **changes))
-    return made
+def tell(site, what, *arguments):
+    with site.change() as panel:
+        getattr(panel, what)(*arguments)
 
 
 def test_an_alarm_is_in_the_store_before_anyone_can_hear_of_it(start, tmp_path):
@@ -74,10 +74,10 @@ def test_reminders_and_the_second_contact_keep_time_until_acknowledged(start, cl
     assert (told(site), told(site, "second")) == (["alarm", "reminder"], [])
     clock.elapsed = 421
     assert told(site, "second") == ["alarm"]
-    site.incidents.acknowledge(fire, "ann")
-    clock.elapsed = 4000
+    tell(site, "acknowledge", fire, "ann")
+    clock.elapsed = 2000
     assert told(site, "second") == ["alarm"]
-    site.incidents.clear(fire)
+    tell(site, "no_longer_seen", fire)
     assert told(site, "second") == ["alarm", "clear"]
 
 
@@ -85,19 +85,21 @@ def test_a_restart_neither_repeats_an_alarm_nor_forgets_the_second_contact(start
     raised(start())
     clock.elapsed = 400
     site = start()
-    assert (told(site), told(site, "second")) == (["alarm"], [])
+    assert (told(site), told(site, "second")) == (["alarm", "reminder"], [])
     clock.elapsed = 425
     assert told(site, "second") == ["alarm"]
 
 
-def test_cameras_in_one_area_share_a_notification_and_its_end(start):
+def test_cameras_in_one_area_share_a_notification_and_its_end(start, clock):
     site = start()
     north, south = raised(site, "north"), raised(site, "south")
     assert told(site) == ["alarm"]
-    site.incidents.clear(north)
-    assert told(site) == ["alarm"]
-    site.incidents.clear(south)
-    assert told(site) == ["alarm", "clear"]
+    clock.elapsed = 11
+    assert told(site) == ["alarm", "escalate"]
+    tell(site, "no_longer_seen", north)
+    assert told(site) == ["alarm", "escalate"]
+    tell(site, "no_longer_seen", south)
+    assert told(site) == ["alarm", "escalate", "clear"]
 
 
 @pytest.mark.parametrize("news", ["elsewhere", "same view", "acknowledged", "flame"])
@@ -105,52 +107,43 @@ def test_what_is_news_is_not_swallowed_by_an_area(start, news):
     site = start()
     first = raised(site, "north", "smoke" if news == "flame" else "fire")
     if news == "acknowledged":
-        site.incidents.acknowledge(first, "ann")
+        tell(site, "acknowledge", first, "ann")
     raised(site, {"elsewhere": "shed", "same view": "north"}.get(news, "south"))
     assert told(site) == ["alarm", "alarm"]
 
 
-def test_an_acknowledged_fire_that_grows_or_turns_to_flame_needs_answering_again(start):
+def test_acknowledged_smoke_that_turns_to_flame_needs_answering_again(start):
     site = start()
     fire = raised(site, label="smoke")
-    site.incidents.acknowledge(fire, "ann")
-    assert not site.incidents.follow(fire, fire.peak, 0.03)
-    assert site.incidents.follow(fire, fire.peak, 0.05)
-    site.incidents.escalate(fire, "flame", FLAME)
+    tell(site, "acknowledge", fire, "ann")
+    tell(site, "flame", fire, FLAME)
     assert (told(site), fire.label, fire.acknowledged_by) == (["alarm", "escalate"], "fire", None)
+    with pytest.raises(RefusedError, match="changed since"):
+        tell(site, "acknowledge", fire, "ann", 1)
 
 
-def test_a_silenced_fire_is_recorded_and_told_when_the_silence_ends(start):
-    site = start(silenced := {"north"})
-    raised(site, "north")
-    assert (told(site), len(site.store.query("SELECT * FROM incidents"))) == ([], 1)
-    silenced.clear()
-    assert told(site) == ["alarm"]
-
-
-def test_a_silenced_camera_does_not_silence_its_area(start):
-    site = start({"north"})
-    raised(site, "north"), raised(site, "south")
-    assert [m.body["camera"] for m in site.outbox.senders["first"].waiting] == ["south"]
+def test_a_new_alarm_overtakes_no_clear_or_drill_that_would_then_contradict_it(start):
+    site = start()
+    tell(site, "drill_passed", record(site, drill=True))
+    tell(site, "no_longer_seen", raised(site))
+    raised(site)
+    assert told(site) == ["alarm", "alarm"]
+    assert told(start()) == ["alarm", "alarm"]
 
 
 @pytest.mark.parametrize("jump", [0, -YEAR])
 def test_a_snooze_survives_a_restart_and_always_expires(start, clock, jump):
-    def controls():
-        return Controls(CameraSettings(name="a", url="0"), Alarm({}), start().event_log)
-
-    controls().snooze(10, "ann")
+    tell(start(), "snooze", "shed", 10, "ann")
     clock.jumped = jump
-    again = controls()
-    clock.elapsed = 590
-    assert again.silenced
-    clock.elapsed = 601
-    assert not again.silenced
+    site = start()
+    for clock.elapsed, silenced in ((590, True), (601, False)):
+        site.tick()
+        assert site.panel.is_silenced("shed") == silenced
 
 
 def test_a_change_holds_until_the_file_changes_that_key(start):
     def controls(**filed):
-        return Controls(CameraSettings(name="a", url="0", **filed), Alarm({}), start().event_log)
+        return Controls(CameraSettings(name="a", url="0", **filed), start())
 
     controls().change("ann", sensitivity="low", night_sensitivity="high")
     settings = controls(sensitivity="high").settings
@@ -160,14 +153,14 @@ def test_a_change_holds_until_the_file_changes_that_key(start):
 
 def test_a_blip_wakes_nobody_and_a_told_fault_is_ended_across_a_restart(start, clock):
     site = start()
-    site.faults.report("shed", "offline", "gone")
-    site.faults.resolve("shed")
+    tell(site, "lost", "shed", "gone")
+    tell(site, "looked", "shed", False)
     assert told(site) == []
-    site.faults.report("shed", "offline", "gone")
+    tell(site, "lost", "shed", "gone")
     clock.elapsed = 6
     site.tick()
     site = start()
-    site.faults.resolve("shed")
+    tell(site, "looked", "shed", False)
     assert (told(site), told(site, "second")) == (["fault", "recovered"], [])
 
 
@@ -178,8 +171,8 @@ def test_neither_a_dead_notifier_nor_a_refused_message_holds_up_others(start, ho
         site = start(notifiers=[{"webhook": url} for url in urls])
         raised(site, "bad")
         site.files.save((pictured := record(site, "pictured")).token, "snapshot.jpg", b"big")
-        site.incidents.raise_alarm(pictured)
-        site.incidents.clear(raised(site))
+        tell(site, "raise_alarm", pictured)
+        tell(site, "no_longer_seen", raised(site))
         for sender in site.outbox.senders.values():
             sender.start(print)
         until(lambda: len(hook.bodies) == 3)
@@ -192,13 +185,13 @@ def test_retention_keeps_what_is_real_open_or_foreign(start, tmp_path, clock):
 
     def kept(days, **changes):
         when = now - days * 86400
-        made = record(site, **{"alarm": when, "cleared": when} | changes)
+        made = record(site, **{"alarm": when, "cleared": when, "ended": when} | changes)
         site.files.save(made.token, "snapshot.jpg", bytes(1000))
-        site.incidents.save(made)
-        site.store.commit()
+        with site.change() as panel:
+            panel.changes.save(made)
         return site.files.path(made.token, "snapshot.jpg")
 
-    paths = [kept(100), kept(100, verdict="real"), kept(100, cleared=None), kept(9), kept(8)]
+    paths = [kept(100), kept(100, verdict="real"), kept(100, ended=None), kept(9), kept(8)]
     (foreign := paths[0].with_name("holiday.jpg")).write_bytes(b"mine")
     pruner = Pruner(site.store, site.files, Retention())
     clock.jumped = YEAR
@@ -219,5 +212,5 @@ def test_a_store_that_cannot_be_read_is_refused_and_left_alone(tmp_path, content
         path.write_bytes(b"not a database" * 100)
     before = path.read_bytes()
     with pytest.raises(InputError, match=r"emberwatch\.db: .*(newer|not a database)"):
-        Site(Settings(data_dir=tmp_path), print, print)
+        Site(Settings(data_dir=tmp_path))
     assert path.read_bytes() == before

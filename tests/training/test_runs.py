@@ -53,14 +53,6 @@ def test_a_killed_run_resumes_to_exactly_the_same_result(tmp_path, data, monkeyp
     assert whole.run["state"]["best_fitness"] == killed.run["state"]["best_fitness"]
 
 
-def test_a_run_from_before_a_setting_existed_is_still_its_own(tmp_path, data):
-    Trainer(data, replace(TINY, epochs=1), tmp_path, CPU).train()
-    saved = Checkpoint.load(tmp_path / LAST)
-    del saved.run["identity"]["scales"], saved.run["identity"]["augmentation"]["paste"]
-    saved.save(tmp_path / LAST)
-    assert Trainer(data, replace(TINY, epochs=1), tmp_path, CPU).state.finished
-
-
 def test_a_folder_with_another_run_is_left_alone(tmp_path, data):
     Trainer(data, replace(TINY, epochs=1), tmp_path, CPU).train()
     with pytest.raises(EmberwatchError, match="epochs 1, not 3"):

@@ -1,17 +1,29 @@
-"""One camera's alarm: confirmed tracks open incidents, and calm clears them."""
+"""One fire as one camera follows it. Boxes are in fractions of the view."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
-from typing import Any, Literal, NamedTuple
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from emberwatch.alarm.rules import Rules
-from emberwatch.alarm.tracks import Look, Track, Tracker
-from emberwatch.detections import Detection, Floats, near
+from emberwatch.alarm.tracks import Spot, Track
+from emberwatch.alarm.views import Match, View
+from emberwatch.detections import Box, Detection, Floats, area, iou
 
-_NEAR_MARGIN = 0.5
-_LONGEST_CALM_STEP_SECONDS = 2.5
+_MAX_SPOTS = 16
+_SAME_SPOT_IOU = 0.2
+_DETAIL_OF_A_GOOD_VIEW = 0.7
+
+Memory = dict[str, Any]
+"""What it takes to carry on with an incident after a restart, fit for JSON."""
+
+
+class Sighting(NamedTuple):
+    """How a fire stands, in a picture that showed it."""
+
+    peak: Detection
+    extents: dict[str, float]
+    """The share of the view that flame and smoke each take up."""
+    flames: list[Box]
 
 
 @dataclass(eq=False)
@@ -24,90 +36,62 @@ class Incident:
     alarm: float
     end: float
     """When the fire was last seen."""
-    tracks: list[Track]
+    tracks: list[Track] = field(default_factory=list)
+    spots: list[Spot] = field(default_factory=list)
+    """All that has burned. They outlast the tracks."""
+    views: dict[str, View] = field(default_factory=dict)
+    """Of its place: `before` the fire, at the `alarm`, and the `latest` that was as sharp."""
     calm_seconds: float = 0
+    hidden_seconds: float = 0
+    sightings: int = 0
+    """The looks that have shown it."""
+    dismissed: bool = False
+    """A person has marked it as false."""
+
+    @classmethod
+    def resumed(cls, peak: Detection, memory: Memory) -> "Incident":
+        spots = [Spot(*spot) for spot in memory.get("spots", ())]
+        views = {name: View.from_text(text) for name, text in memory.get("views", {}).items()}
+        spots = spots or [Spot(*peak, area(np.array(peak.box)).item(), 1)]
+        return cls(peak, -np.inf, -np.inf, -np.inf, spots=spots, views=views)
+
+    def memory(self) -> Memory:
+        views = {name: view.to_text() for name, view in self.views.items()}
+        return {"spots": list(self.spots), "views": views}
 
     @property
     def places(self) -> Floats:
-        return np.array([self.peak.box, *(track.place for track in self.tracks)])
+        return np.array([self.peak.box, *(spot.box for spot in self.spots)])
+
+    def sighting(self) -> Sighting:
+        burning = [track for track in self.tracks if track.evidence]
+        extents = dict.fromkeys((track.latest.label for track in burning), 0.0)
+        for track in burning:
+            extents[track.latest.label] += area(track.place).item()
+        flames = [track.spot.box for track in burning if track.latest.label == "fire"]
+        return Sighting(self.peak, extents, flames)
+
+    def match(self, view: View | None) -> Match:
+        if view is None or not self.views:
+            return "same"
+        matches = {known.match(view, self.places) for known in self.views.values()}
+        return "same" if "same" in matches else "blind" if "blind" in matches else "elsewhere"
+
+    def remember(self, view: View | None) -> None:
+        """Call it with a look that shows the fire."""
+        current = [track.spot for track in self.tracks if track.evidence]
+        older = [spot for spot in self.spots if not any(_same(spot, new) for new in current)]
+        self.spots = (current + older)[:_MAX_SPOTS]
+        if view:
+            first = self.views.setdefault("alarm", view)
+            # Following a view that smoke is filling would make the smoke pass for the place.
+            if view.detail.mean() >= _DETAIL_OF_A_GOOD_VIEW * first.detail.mean():
+                self.views["latest"] = view
 
     def to_json(self) -> dict[str, Any]:
         times = {"start": self.start, "alarm": self.alarm, "end": self.end}
         return self.peak.to_json() | {name: round(time, 2) for name, time in times.items()}
 
 
-class Transition(NamedTuple):
-    kind: Literal["alarm", "escalate", "clear"]
-    incident: Incident
-    peak: Detection
-    """The incident's peak at that moment."""
-
-
-class Alarm:
-    def __init__(self, thresholds: Mapping[str, float], rules: Rules | None = None) -> None:
-        self.rules = rules or Rules()
-        self.thresholds = thresholds
-        self.tracker = Tracker(thresholds, self.rules)
-        self.open: list[Incident] = []
-        self._time: float | None = None
-
-    @property
-    def attentive(self) -> bool:
-        """Whether the alarm wants several looks a second."""
-        return bool(self.open) or self.tracker.undecided(self._time or 0)
-
-    def resume(self, peak: Detection) -> Incident:
-        """Carry on an incident from before a restart. Call it before the first look."""
-        self.open.append(Incident(peak, 0, 0, 0, []))
-        return self.open[-1]
-
-    def observe(self, time: float, look: Look) -> list[Transition]:
-        """Take what one frame shows. Times must not go back."""
-        if self._time is None:
-            for resumed in self.open:
-                resumed.alarm = time
-        seconds = 0 if self._time is None else time - self._time
-        self._time = time
-        seen, events = self.tracker.update(time, seconds, look), []
-        for incident in self.open:
-            # A gap in the video is no proof that the fire is out, and a faint box is little.
-            pace = self.rules.faint_pace if set(seen) & set(incident.tracks) else 1
-            incident.calm_seconds += look.healthy * pace * min(seconds, _LONGEST_CALM_STEP_SECONDS)
-        for track in sorted(seen, key=lambda track: track.latest.label != "fire"):
-            events += self._account_for(track, time)
-        for incident in list(self.open):
-            if incident.calm_seconds >= self.rules.clear_seconds:
-                self.open.remove(incident)
-                events.append(Transition("clear", incident, incident.peak))
-        return events
-
-    def _account_for(self, track: Track, time: float) -> list[Transition]:
-        confirmed = track.evidence >= self.rules.confirm
-        incident = self._incident_of(track, time, confirmed)
-        if incident is None:
-            if not confirmed:
-                return []
-            self.open.append(Incident(track.latest, track.rising_since, time, time, [track]))
-            return [Transition("alarm", self.open[-1], track.latest)]
-
-        if confirmed and track not in incident.tracks:
-            incident.tracks = [t for t in incident.tracks if t in self.tracker.tracks] + [track]
-        if track.evidence:
-            incident.end, incident.calm_seconds = time, 0
-        if confirmed and track.latest.label == "fire" != incident.peak.label:
-            incident.peak = track.latest
-            return [Transition("escalate", incident, incident.peak)]
-        if track.latest.label == incident.peak.label and track.latest.score > incident.peak.score:
-            incident.peak = track.latest
-        return []
-
-    def _incident_of(self, track: Track, time: float, confirmed: bool) -> Incident | None:
-        for incident in self.open:
-            if track in incident.tracks:
-                return incident
-        for incident in self.open:
-            if near(track.place[None], incident.places, _NEAR_MARGIN).any() or (
-                confirmed and time - incident.alarm <= self.rules.join_seconds
-            ):
-                return incident
-        return None
+def _same(a: Spot, b: Spot) -> bool:
+    return a.label == b.label and iou(np.array([a.box]), np.array([b.box])).item() > _SAME_SPOT_IOU

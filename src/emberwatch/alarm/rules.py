@@ -43,6 +43,12 @@ class Rules:
     join_seconds: float = 10.0
     """Whatever is confirmed this soon after an alarm belongs to it, wherever it is in the view."""
     clear_seconds: float = 15.0
+    hidden_seconds: float = 5.0
+    """After this long out of view, nobody knows how a fire stands."""
+    dismissed_growth: float = 1.5
+    dismissed_rise: float = 0.15
+    dismissed_liveliness: float = 0.5
+    """How far the area, score and movement of what was marked false may rise unnoticed."""
     faint_pace: float = 0.25
     """How fast the time to clearing runs while something too faint for evidence is still there."""
 

@@ -8,11 +8,16 @@ from typing import NamedTuple
 import numpy as np
 
 from emberwatch.alarm.rules import Rules
+from emberwatch.alarm.views import View
 from emberwatch.alarm.zones import Zones
-from emberwatch.detections import Detection, Detections, Floats, area, intersection, iou, near
+from emberwatch.detections import Box, Detection, Detections, Floats, area, intersection, iou, near
 
 _LONGEST_STEP_SECONDS = 0.34
+_LONGEST_SLOW_STEP_SECONDS = 1.5
+_MOST_FROM_ONE_LOOK = 0.5
+_LONGEST_REPEAT_SECONDS = 30.0
 _FOLLOW = 0.3
+_LIVELINESS_FOLLOW = 0.1
 _TOUCH_MARGIN = 0.1
 
 
@@ -24,6 +29,29 @@ class Look(NamedTuple):
     """For each detection, from 0 to 1: how much it moves as fire does."""
     healthy: bool = True
     """A frozen or covered picture may still show a fire, but cannot show that one is out."""
+    view: View | None = None
+    interval: float = 0
+    """The seconds between the camera's new pictures, whether or not they are looked at."""
+    repeat: bool = False
+    """Whether it is the same picture as the last."""
+    frozen: bool = False
+    """Whether it has been so for too long to say how things stand now."""
+
+
+class Spot(NamedTuple):
+    """What a track has been: its best score, its place, its largest area and its movement."""
+
+    label: str
+    score: float
+    box: Box
+    largest: float
+    liveliness: float
+
+
+class _Weighed(NamedTuple):
+    detection: Detection
+    strength: float
+    liveliness: float
 
 
 @dataclass(eq=False)
@@ -37,6 +65,22 @@ class Track:
     rising_since: float = 0
     history: deque[tuple[float, float, float]] = field(default_factory=lambda: deque(maxlen=200))
     """The time, strength and evidence of its latest looks."""
+    best_score: float = 0
+    largest: float = 0
+    liveliness: float = 0
+
+    @property
+    def spot(self) -> Spot:
+        box = tuple(self.place.tolist())
+        return Spot(self.latest.label, self.best_score, box, self.largest, self.liveliness)
+
+    def follow(self, time: float, detection: Detection, liveliness: float) -> None:
+        self.place += _FOLLOW * (detection.box - self.place)
+        self.latest, self.seen = detection, time
+        self.best_score = max(self.best_score, detection.score)
+        self.largest = max(self.largest, area(np.array(detection.box)).item())
+        pace = max(_LIVELINESS_FOLLOW, 1 / (1 + len(self.history)))
+        self.liveliness += pace * (liveliness - self.liveliness)
 
 
 class Tracker:
@@ -46,38 +90,47 @@ class Tracker:
         self.tracks: list[Track] = []
         self.sensitivity = 1.0
         self.zones = Zones()
+        self.dismissed: list[Spot] = []
+        self._repeated_seconds = 0.0
 
-    def update(self, time: float, seconds: float, look: Look) -> list[Track]:
-        """Take a look that stands for `seconds` of video, and return the tracks seen in it."""
+    def update(self, time: float, seconds: float, look: Look) -> dict[Track, float]:
+        """Take a look that stands for `seconds` of video. Gives each seen track's strength."""
         rules = self.rules
-        self.tracks = [t for t in self.tracks if time - t.seen <= rules.forget_seconds]
+        self._repeated_seconds = self._repeated_seconds + seconds if look.repeat else 0
+        # A repeated picture is no evidence that a flame stands still, until it is plainly frozen.
+        repeat = look.repeat and self._repeated_seconds < _LONGEST_REPEAT_SECONDS
+        forget = rules.forget_seconds + 2 * look.interval
+        self.tracks = [t for t in self.tracks if repeat or time - t.seen <= forget]
         strengths: dict[Track, float] = {}
-        for detection, strength in self._weigh(look):
+        for detection, strength, liveliness in self._weigh(look):
             track = self._match(detection)
             if track is None:
                 track = Track(detection, np.array(detection.box), born=time, seen=time)
                 self.tracks.append(track)
             if track not in strengths:
-                track.place += _FOLLOW * (detection.box - track.place)
-                track.latest, track.seen = detection, time
+                track.follow(time, detection, track.liveliness if repeat else liveliness)
                 strengths[track] = strength
-        # One look is one piece of evidence, however long the wait for it was.
+        # One look is one piece of evidence, however long the wait for it was. It counts for more
+        # where the camera has no more to give, but it still takes three to confirm anything.
         step = min(seconds, _LONGEST_STEP_SECONDS)
+        slow_step = max(step, min(look.interval, _LONGEST_SLOW_STEP_SECONDS) * (not look.repeat))
         for track in self.tracks:
             if not track.evidence:
                 track.rising_since = time
-            gain = step * (min(strengths.get(track, 0), rules.strongest) - 1)
+            excess = min(strengths.get(track, 0), rules.strongest) - 1
+            gain = min(excess * (slow_step if track.history else step), _MOST_FROM_ONE_LOOK)
             if rules.is_speck(track.place):
                 gain *= rules.speck_pace
-            track.evidence = min(max(track.evidence + gain, 0), rules.confirm)
+            if gain > 0 or not repeat:
+                track.evidence = min(max(track.evidence + gain, 0), rules.confirm)
             track.history.append((time, strengths.get(track, 0), track.evidence))
-        return list(strengths)
+        return strengths
 
     def is_news(self, look: Look) -> bool:
         """Whether a look holds more than the faint, familiar things, such as a lamp."""
         return any(
             strength > 1 or not (self._match(found) or self.rules.is_speck(np.array(found.box)))
-            for found, strength in self._weigh(look)
+            for found, strength, _ in self._weigh(look)
         )
 
     def undecided(self, time: float) -> bool:
@@ -87,21 +140,39 @@ class Tracker:
             for t in self.tracks
         )
 
-    def _weigh(self, look: Look) -> list[tuple[Detection, float]]:
+    def _weigh(self, look: Look) -> list[_Weighed]:
         """The detections worth following, strongest first."""
-        rules = self.rules
-        if not len(look.detections):
+        rules, found = self.rules, look.detections
+        if not len(found):
             return []
-        own = look.detections.scores / np.array([self._bars[n] for n in look.detections.labels])
+        own = found.scores / np.array([self._bars[name] for name in found.labels])
+        liveliness = np.broadcast_to(look.liveliness, own.shape)
         # A speck has no shape to tell it from a lamp by, so it must flicker.
-        still = rules.still_share * ~rules.is_speck(look.detections.boxes)
-        own = own * (still + (1 - still) * look.liveliness)
-        own = own * self.sensitivity * ~self.zones.hide(look.detections.boxes)
-        detections, own = look.detections.select(own >= rules.weakest), own[own >= rules.weakest]
-        partners = near(detections.boxes, detections.boxes, _TOUCH_MARGIN)
-        partners &= detections.class_ids[:, None] != detections.class_ids
+        still = rules.still_share * ~rules.is_speck(found.boxes)
+        own = own * (still + (1 - still) * liveliness)
+        own = own * self.sensitivity * ~self.zones.hide(found.boxes)
+        followed = own >= rules.weakest
+        found, own, liveliness = found.select(followed), own[followed], liveliness[followed]
+        touching = near(found.boxes, found.boxes, _TOUCH_MARGIN)
+        familiar = np.array(list(map(self._was_dismissed, found, liveliness)), bool)
+        # Anything new beside it calls the dismissal into question.
+        familiar &= ~(touching & ~familiar & (own > 1)).any(axis=1)
+        partners = touching & (found.class_ids[:, None] != found.class_ids) & ~familiar
         strengths = own + rules.support * (partners * own).max(axis=1, initial=0)
-        return sorted(zip(detections, strengths.tolist(), strict=True), key=lambda pair: -pair[1])
+        strengths[familiar] = rules.weakest
+        weighed = map(_Weighed, found, strengths.tolist(), liveliness.tolist())
+        return sorted(weighed, key=lambda each: -each.strength)
+
+    def _was_dismissed(self, detection: Detection, liveliness: float) -> bool:
+        rules, box = self.rules, np.array([detection.box])
+        return any(
+            spot.label == detection.label
+            and iou(box, np.array([spot.box])) >= rules.same_track_iou
+            and area(box) <= rules.dismissed_growth * spot.largest
+            and detection.score <= spot.score + rules.dismissed_rise
+            and liveliness <= spot.liveliness + rules.dismissed_liveliness
+            for spot in self.dismissed
+        )
 
     def _match(self, detection: Detection) -> Track | None:
         """Of the tracks in that place, the one with most evidence: flames split and merge."""

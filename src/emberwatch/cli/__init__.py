@@ -6,6 +6,7 @@ import typer
 
 from emberwatch.cli import (
     benchmark,
+    cluster,
     dataset,
     detect,
     evaluate,
@@ -23,7 +24,7 @@ from emberwatch.cli.output import complain
 from emberwatch.errors import EmberwatchError, InputError
 
 _EXTRAS = {
-    "distributed": "cluster",
+    **dict.fromkeys(("distributed", "cryptography"), "cluster"),
     **dict.fromkeys("torch huggingface_hub timm safetensors onnx onnxscript".split(), "train"),
 }
 
@@ -52,6 +53,7 @@ for command in (
     explain.explain,
 ):
     app.command()(command)
+app.add_typer(cluster.app, name="cluster")
 app.add_typer(dataset.app, name="dataset")
 app.add_typer(user.app, name="user")
 

@@ -6,12 +6,13 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Argument, Option
 
 from emberwatch.cli.inputs import expand
-from emberwatch.cli.options import Backend, Cluster, Confidence, Json, Model, Size
+from emberwatch.cli.options import Backend, Cluster, Confidence, Json, Model, PrivateNetwork, Size
 from emberwatch.cli.output import Failures, emit, say
 from emberwatch.errors import InputError
 from emberwatch.media.files import PICTURE_SUFFIXES, VIDEO_SUFFIXES, is_video
 from emberwatch.memory import reuse_freed_memory
 from emberwatch.parallel import cores
+from emberwatch.service.cluster.scheduler_address import SchedulerAddress
 
 if TYPE_CHECKING:
     from emberwatch.detect.files import Outcome
@@ -28,6 +29,7 @@ def detect(
     save: Annotated[Path | None, Option(help="Write copies with boxes to this folder.")] = None,
     backend: Backend = None,
     cluster: Cluster = None,
+    private_network: PrivateNetwork = False,
     as_json: Json = False,
 ) -> None:
     """Find fire and smoke in pictures and videos."""
@@ -45,7 +47,9 @@ def detect(
     if cluster:
         from emberwatch.service.cluster.archives import detect_on
 
-        outcomes = detect_on(cluster, jobs, model, options | {"backend": backend})
+        outcomes = detect_on(
+            SchedulerAddress(cluster, private_network), jobs, model, options | {"backend": backend}
+        )
     else:
         # A core for each picture wastes less than all cores on one picture does.
         side_by_side = 1 if pictures == 1 else cores()

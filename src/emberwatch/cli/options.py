@@ -25,6 +25,9 @@ Data = Annotated[
 Cluster = Annotated[
     str | None, Option(metavar="ADDRESS", help="A Dask scheduler, whose workers do the looking.")
 ]
+PrivateNetwork = Annotated[
+    bool, Option("--private-network", help="Allow --cluster without TLS beyond this machine.")
+]
 Json = Annotated[bool, Option("--json", help="Print JSON Lines.")]
 Sensitivity = Annotated[Literal["low", "normal", "high"], Option(help="The alarm's.")]
 Sources = Annotated[

@@ -5,11 +5,12 @@ from typing import Annotated
 from typer import Argument
 
 from emberwatch.cli.inputs import expand
-from emberwatch.cli.options import Cluster, Json, Model, Sensitivity, Size
+from emberwatch.cli.options import Cluster, Json, Model, PrivateNetwork, Sensitivity, Size
 from emberwatch.cli.output import Failures, emit, say
 from emberwatch.errors import InputError
 from emberwatch.media.files import VIDEO_SUFFIXES
 from emberwatch.parallel import cores, in_threads
+from emberwatch.service.cluster.scheduler_address import SchedulerAddress
 
 
 def replay(
@@ -18,6 +19,7 @@ def replay(
     size: Size = None,
     sensitivity: Sensitivity = "normal",
     cluster: Cluster = None,
+    private_network: PrivateNetwork = False,
     as_json: Json = False,
 ) -> None:
     """List the incidents that `watch` would have raised on recorded video."""
@@ -30,7 +32,7 @@ def replay(
     if cluster:
         from emberwatch.service.cluster.archives import replay_on
 
-        results = replay_on(cluster, sources, model, size, level)
+        results = replay_on(SchedulerAddress(cluster, private_network), sources, model, size, level)
     else:
         pipeline, side_by_side = Pipeline(model, size, threads=1), cores() if sources[1:] else 1
         results = in_threads(

@@ -77,6 +77,8 @@ def drill(
             failed |= not result["passed"] or bool(result["undelivered"])
             if as_json:
                 emit({"camera": name} | result)
+            elif "refused" in result:
+                say(f"{name}: not run: {result['refused']}")
             elif not result["passed"]:
                 say(f"{name}: FAILED: the flame raised no alarm; try `emberwatch doctor`")
             elif result["undelivered"]:

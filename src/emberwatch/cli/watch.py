@@ -11,9 +11,20 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
 
-from emberwatch.cli.options import Cluster, DataDir, Host, Json, Model, Port, Size, Sources
+from emberwatch.cli.options import (
+    Cluster,
+    DataDir,
+    Host,
+    Json,
+    Model,
+    Port,
+    PrivateNetwork,
+    Size,
+    Sources,
+)
 from emberwatch.cli.output import Failures, emit, say
 from emberwatch.cli.site import load_settings
+from emberwatch.service.cluster.scheduler_address import SchedulerAddress
 
 if TYPE_CHECKING:
     from emberwatch.config.settings import Settings
@@ -29,11 +40,12 @@ def watch(
     model: Model = None,
     size: Size = None,
     cluster: Cluster = None,
+    private_network: PrivateNetwork = False,
     as_json: Json = False,
 ) -> None:
     """Watch cameras, store incidents, notify people, and serve the console."""
     options = {"data_dir": data_dir, "host": host, "port": port, "model": model, "size": size}
-    _serve(load_settings(sources, **options), as_json, cluster)
+    _serve(load_settings(sources, **options), as_json, cluster, private_network)
 
 
 def demo(
@@ -46,6 +58,7 @@ def demo(
     model: Model = None,
     size: Size = None,
     cluster: Cluster = None,
+    private_network: PrivateNetwork = False,
     as_json: Json = False,
 ) -> None:
     """Run the whole service on simulated cameras, one of which catches fire."""
@@ -61,7 +74,7 @@ def demo(
         settings = load_settings(list(map(str, paths)), data_dir=data_dir, **options)
         for camera in settings.cameras[: len(paths)]:
             camera.looping()
-        _serve(settings, as_json, cluster, seconds)
+        _serve(settings, as_json, cluster, private_network, seconds)
 
 
 def _remark(text: str) -> None:
@@ -69,12 +82,16 @@ def _remark(text: str) -> None:
 
 
 def _serve(
-    settings: "Settings", as_json: bool, cluster: str | None, seconds: float | None = None
+    settings: "Settings",
+    as_json: bool,
+    cluster: str | None,
+    private_network: bool,
+    seconds: float | None = None,
 ) -> None:
     from emberwatch.console.server import Console
     from emberwatch.service.service import Service
 
-    service = Service(settings, cluster)
+    service = Service(settings, SchedulerAddress(cluster, private_network) if cluster else None)
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda *_: service.ask_to_stop())
     console = Console(service)
@@ -107,7 +124,7 @@ def _print(events: Queue[dict[str, Any] | None], as_json: bool) -> None:
 def _describe(event: dict[str, Any]) -> str:
     kind = event["event"].upper() if event["event"] == "alarm" else event["event"]
     text = f"{event['time']}  {event['camera'] or 'service'}: {kind}"
-    text += "".join(f" ({mark})" for mark in ("drill", "silenced") if event.get(mark))
+    text += "".join(f" ({mark})" for mark in ("drill", "silenced", "unanswered") if event.get(mark))
     if "label" in event:
         text += f", incident {event['incident']}, {event['label']}, score {event['score']:.2f}"
     if "by" in event:

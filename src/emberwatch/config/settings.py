@@ -158,6 +158,7 @@ class Settings(Strict):
     cameras: list[CameraSettings] = []
     notifiers: list[NotifierSettings] = []
     reminder_minutes: float = Field(5, gt=0, le=1440)
+    acknowledgement_minutes: float = Field(30, gt=0, le=1440)
     heartbeat: Secret | None = None
     night: HoursField = Hours.parse("19:00-07:00")
     retention: Retention = Retention()

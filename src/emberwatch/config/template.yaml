@@ -30,8 +30,11 @@ notifiers:
   #   apprise: ntfys://ntfy.example.org/other-topic
   #   after_minutes: 5                             # only if nobody has acknowledged by then
 
-# Until an alarm is acknowledged or clears.
+# An alarm is repeated until somebody acknowledges it, even if the fire is no longer seen.
 reminder_minutes: 5
+
+# An acknowledged fire that goes on for this long needs acknowledging again.
+acknowledgement_minutes: 30
 
 # Fetched each minute, so that an outside monitor notices if the service dies.
 # heartbeat: https://monitor.example.org/ping/abc

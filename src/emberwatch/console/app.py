@@ -14,6 +14,7 @@ from emberwatch.console.api import cameras, incidents, live, session, setup
 from emberwatch.console.guard import Guard
 from emberwatch.console.logins import Logins
 from emberwatch.errors import InputError
+from emberwatch.panel.panel import RefusedError
 from emberwatch.service.service import Service
 
 _STATIC = Path(__file__).with_name("static")
@@ -27,6 +28,8 @@ def _refuse(_: Request, error: Exception) -> Response:
             for problem in error.errors()
         ]
         return JSONResponse({"detail": problems}, 422)
+    if isinstance(error, RefusedError):
+        return JSONResponse({"detail": str(error)}, 409)
     if isinstance(error, OSError):
         return JSONResponse({"detail": f"it could not be saved: {error.strerror}"}, 507)
     return JSONResponse({"detail": getattr(error, "cause", "it is not valid text")}, 422)
@@ -46,7 +49,8 @@ def create_app(service: Service, logins: Logins) -> FastAPI:
     for module in (cameras, incidents, live, setup, session):
         app.include_router(module.router, prefix="/api")
     app.include_router(monitoring.router)
-    for kind in (RequestValidationError, ValidationError, InputError, UnicodeError, OSError):
+    invalid = RequestValidationError, ValidationError, InputError, UnicodeError
+    for kind in (*invalid, RefusedError, OSError):
         app.add_exception_handler(kind, _refuse)
 
     @app.get("/", include_in_schema=False)

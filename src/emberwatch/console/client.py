@@ -56,4 +56,9 @@ def run_drill(
     if not ids or not set(names or ()) <= set(ids):
         raise EmberwatchError(f"there is no such camera; there are: {', '.join(ids) or 'none'}")
     for name in names or list(ids)[:1]:
-        yield name, client.post(f"/api/cameras/{ids[name]}/drill").raise_for_status().json()
+        reply = client.post(f"/api/cameras/{ids[name]}/drill")
+        if reply.status_code == httpx.codes.CONFLICT:
+            refused = reply.json()["detail"]
+            yield name, {"passed": False, "incident": None, "undelivered": [], "refused": refused}
+        else:
+            yield name, reply.raise_for_status().json()

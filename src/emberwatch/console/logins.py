@@ -6,7 +6,7 @@ from collections import deque
 from threading import Lock
 
 from emberwatch.console.accounts import Accounts, digest
-from emberwatch.service.event_log import EventLog
+from emberwatch.storage.store import Store
 
 COOKIE = "emberwatch_session"
 SESSION_SECONDS = 90 * 86400
@@ -22,9 +22,9 @@ class TooManyAttemptsError(Exception):
 class Logins:
     """Sessions are stored, so that a restart does not sign out a guard's screen."""
 
-    def __init__(self, accounts: Accounts, event_log: EventLog, exposed: bool) -> None:
+    def __init__(self, accounts: Accounts, store: Store, exposed: bool) -> None:
         self._accounts = accounts
-        self._event_log = event_log
+        self._store = store
         self._exposed = exposed
         self._failures: deque[tuple[float, str, str]] = deque(maxlen=10_000)
         self._lock = Lock()
@@ -44,7 +44,7 @@ class Logins:
             if (hashed := digest(token.strip())) == digest(self.command_token):
                 return LOCAL_USER
             return next((name for name, user in users.items() if hashed in user["tokens"]), None)
-        row = self._event_log.store.get("states", f"session:{digest(cookie)}")
+        row = self._store.get("states", f"session:{digest(cookie)}")
         if row and (session := row["body"])["expires"] > time.time():
             current = users.get(session["user"], {}).get("salt") == session["salt"]
             return session["user"] if current else None
@@ -66,12 +66,10 @@ class Logins:
                 return None
         cookie, salt = secrets.token_urlsafe(32), self._accounts.all()[name]["salt"]
         session = {"user": name, "salt": salt, "expires": time.time() + SESSION_SECONDS}
-        with self._event_log.change():
-            self._event_log.store.put(
-                "states", {"id": f"session:{digest(cookie)}", "body": session}
-            )
+        with self._store.transaction():
+            self._store.put("states", {"id": f"session:{digest(cookie)}", "body": session})
         return cookie
 
     def sign_out(self, cookie: str) -> None:
-        with self._event_log.change():
-            self._event_log.store.delete("states", f"session:{digest(cookie)}")
+        with self._store.transaction():
+            self._store.delete("states", f"session:{digest(cookie)}")

@@ -27,11 +27,11 @@ class _Figures(Collector):
         service, site = self._service, self._service.site
         gauge, counter = GaugeMetricFamily, CounterMetricFamily
         up = gauge("emberwatch_camera_up", "1 if it is seeing", labels=["camera"])
-        incidents = gauge("emberwatch_open_incidents", "Not cleared yet", labels=["camera"])
+        incidents = gauge("emberwatch_open_incidents", "Not over yet", labels=["camera"])
         looks = counter("emberwatch_looks", "Frames looked at", labels=["camera"])
-        for name, (camera, _) in service.posts.items():
-            up.add_metric([name], camera.online and not camera.fault)
-            incidents.add_metric([name], len(site.incidents.of(name)))
+        for name, camera in service.cameras.items():
+            up.add_metric([name], site.panel.is_seeing(name))
+            incidents.add_metric([name], len(site.panel.alarms(name)))
             looks.add_metric([name], camera.looks)
         waiting = gauge("emberwatch_outbox_waiting", "Not delivered yet", labels=["notifier"])
         delivered = counter("emberwatch_delivered", "Messages taken", labels=["notifier"])
@@ -39,17 +39,19 @@ class _Figures(Collector):
             waiting.add_metric([name], len(sender.waiting))
             delivered.add_metric([name], sender.delivered)
         yield from (up, incidents, looks, waiting, delivered)
-        lag, faults = service.pool.lag_seconds, len(site.faults.of_service())
-        yield GaugeMetricFamily("emberwatch_lag_seconds", "The longest wait for a turn", lag)
+        lag, faults = service.pool.lag_seconds, len(site.panel.faults.of_service())
+        yield GaugeMetricFamily("emberwatch_lag_seconds", "The longest wait for the CPU", lag)
         yield GaugeMetricFamily("emberwatch_service_faults", "Overload, storage, notifiers", faults)
 
 
 @router.get("/healthz")
 async def health(service: TheService) -> Response:
-    """503 if the service has stopped looking. It is `degraded` while there is any fault."""
+    """503 if the service has stopped looking. It is `ok` only while all is seen to work."""
     if not service.alive:
         return JSONResponse({"status": "stuck"}, 503)
-    return JSONResponse({"status": "degraded" if service.site.faults.current else "ok"})
+    panel = service.site.panel
+    alarms = {"alarms": count} if (count := len(panel.alarms())) else {}
+    return JSONResponse({"status": "ok" if panel.healthy else "degraded"} | alarms)
 
 
 @router.get("/metrics", **gives("text/plain"))

@@ -55,7 +55,7 @@ class Console:
                 "other machines could reach the console, so it needs a login; first run: "
                 f"emberwatch user add NAME --data-dir {settings.data_dir}"
             )
-        logins = Logins(accounts, service.site.event_log, exposed)
+        logins = Logins(accounts, service.site.store, exposed)
         config = uvicorn.Config(
             create_app(service, logins),
             ws="none",

@@ -3,8 +3,8 @@
 from collections.abc import Iterable
 from contextlib import suppress
 from fractions import Fraction
+from io import RawIOBase
 from pathlib import Path
-from typing import Protocol
 
 import av
 
@@ -19,17 +19,13 @@ _TICK = Fraction(1, 1000)
 _REORDER_TICKS = 4000
 
 
-class Sink(Protocol):
-    def write(self, data: bytes) -> int: ...
-
-
 class ClipWriter:
     """Matroska, which is playable up to its last second when the writer is killed."""
 
-    def __init__(self, target: Path | Sink, coding: Coding) -> None:
+    def __init__(self, target: RawIOBase, coding: Coding) -> None:
         assert coding.template
         self._container = av.open(
-            Address.file(target).target if isinstance(target, Path) else target,
+            target,
             "w",
             coding.template.container.format.name,
             container_options={"flush_packets": "1", "cluster_time_limit": "500"},

@@ -9,7 +9,7 @@ from time import monotonic
 from emberwatch.address import Address
 from emberwatch.media.decoder import Packet
 from emberwatch.media.snapshots import NotASnapshotError, Snapshots
-from emberwatch.media.video import Video
+from emberwatch.media.video import TIMEOUT_SECONDS, Video
 
 _NAP_SECONDS = 0.3
 _BLOCKED_SECONDS = 0.008
@@ -19,11 +19,11 @@ _STILLS_APART_SECONDS = 0.19
 _STILLS = {"mjpeg", "png", "rawvideo", "bmp", "webp"}
 
 
-def connect(address: Address) -> Video:
-    if address.target.startswith(("http://", "https://")):
+def connect(address: Address, timeout: float = TIMEOUT_SECONDS) -> Video:
+    if address.http:
         with suppress(NotASnapshotError):
-            return Snapshots(address)
-    return Video(address)
+            return Snapshots(address, timeout)
+    return Video(address, timeout=timeout)
 
 
 def arrivals(video: Video, stop: Event) -> Iterator[Packet | None]:

@@ -10,7 +10,7 @@ import httpx
 
 from emberwatch.address import Address
 from emberwatch.errors import InputError
-from emberwatch.media.video import TIMEOUT_SECONDS, Video
+from emberwatch.media.video import StalledError, Video
 
 _APART_SECONDS = 0.4
 _MAX_BYTES = 30_000_000
@@ -23,10 +23,10 @@ class NotASnapshotError(InputError):
 class Snapshots(Video):
     """FFmpeg could fetch them, but not from the many cameras that send no length."""
 
-    def __init__(self, address: Address) -> None:
+    def __init__(self, address: Address, timeout: float) -> None:
         # As with streams, certificates are not checked: cameras sign their own.
         self._client = httpx.Client(
-            timeout=TIMEOUT_SECONDS, verify=False, trust_env=False, follow_redirects=True
+            timeout=timeout, verify=False, trust_env=False, follow_redirects=True
         )
         try:
             super().__init__(address)
@@ -35,13 +35,15 @@ class Snapshots(Video):
             raise
 
     def _open(self) -> av.container.InputContainer:
-        return av.open(io.BytesIO(self._fetch()), "r")
+        self._latest = self._fetch()
+        return av.open(io.BytesIO(self._latest), "r")
 
     def _demux(self) -> "Generator[av.Packet[Any], None, None]":
         while True:
-            packet: av.Packet[Any] = av.Packet(self._fetch())
+            packet: av.Packet[Any] = av.Packet(self._latest)
             yield packet
             sleep(_APART_SECONDS)
+            self._latest = self._fetch()
 
     def close(self) -> None:
         super().close()
@@ -56,7 +58,8 @@ class Snapshots(Video):
                     return self._picture(reply)
                 digest = "digest" in reply.headers.get("www-authenticate", "").lower()
         except (httpx.HTTPError, httpx.InvalidURL) as error:
-            raise InputError(shown, f"no picture is arriving ({type(error).__name__})") from None
+            kind = StalledError if isinstance(error, httpx.ReadTimeout) else InputError
+            raise kind(shown, f"no picture is arriving ({type(error).__name__})") from None
         client.auth = (httpx.DigestAuth if digest else httpx.BasicAuth)(url.username, url.password)
         return self._fetch()
 

@@ -18,12 +18,17 @@ from emberwatch.media.decoder import Coding, Decoder, Frame, Packet
 _CLOCK = re.compile(r"(\d+):(\d+):(\d+\.?\d*)")
 _INDEXED = re.compile("mp4|matroska")
 TIMEOUT_SECONDS = 6.0
+NO_VIDEO = "no video is arriving"
 MAX_MEGAPIXELS = 70
 _MAX_STEP_BACK_SECONDS = 1.0
 _MAX_LIVE_LEAP_SECONDS = 10.0
 _OPTIONS = {"rtsp_transport": "tcp", "allowed_media_types": "video"}
 # Working out a live stream's frame rate would hold up its first look by a second or more.
 _LIVE_OPTIONS = _OPTIONS | {"fpsprobesize": "0", "threads": "1"}
+
+
+class StalledError(InputError):
+    """A live source sent nothing in time."""
 
 
 def _own_copy(packet: "av.Packet[Any]") -> "av.Packet[Any]":
@@ -35,7 +40,10 @@ def _own_copy(packet: "av.Packet[Any]") -> "av.Packet[Any]":
 class Video:
     """An open source. `threads` is for its decoder; 0 is one for each core."""
 
-    def __init__(self, address: Address, threads: int = 1) -> None:
+    def __init__(
+        self, address: Address, threads: int = 1, timeout: float = TIMEOUT_SECONDS
+    ) -> None:
+        self._timeout = timeout
         self.address = address
         if not address.live:
             require_file(address.shown)
@@ -67,7 +75,7 @@ class Video:
             address.target,
             format=address.format,
             options=_LIVE_OPTIONS if address.live else _OPTIONS,
-            timeout=TIMEOUT_SECONDS if address.live else None,
+            timeout=self._timeout if address.live else None,
             metadata_errors="replace",
         )
 
@@ -91,7 +99,7 @@ class Video:
     def _explain(self, error: av.FFmpegError, if_invalid: str) -> InputError:
         unreadable = isinstance(error, av.InvalidDataError | av.EOFError)
         if self.address.live and (unreadable or isinstance(error, av.ExitError)):
-            return InputError(self.address.shown, "no video is arriving")
+            return StalledError(self.address.shown, NO_VIDEO)
         return InputError(self.address.shown, if_invalid if unreadable else error)
 
     def _demux(self) -> "Generator[av.Packet[Any], None, None]":

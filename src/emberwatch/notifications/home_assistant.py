@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from emberwatch.config.settings import slug
-from emberwatch.notifications.notifiers import CameraState
+from emberwatch.notifications.notifiers import Indicators
 
 BIRTH_TOPIC = "homeassistant/status"
 
@@ -19,13 +19,13 @@ class Topics:
     def of(self, camera: str, leaf: str) -> str:
         return f"{self._prefix}/cameras/{slug(camera)}/{leaf}"
 
-    def states(self, cameras: Mapping[str, CameraState], service_fault: bool) -> dict[str, str]:
+    def states(self, cameras: Mapping[str, Indicators], service_fault: bool) -> dict[str, str]:
         retained = {f"{self._prefix}/fault": _switch(service_fault)}
-        for name, lights in cameras.items():
+        for name, shown in cameras.items():
             # An alarm must not turn into "unavailable" because the fire took the camera.
-            available = lights.alarm or not lights.fault
-            retained[self.of(name, "alarm")] = _switch(lights.alarm)
-            retained[self.of(name, "fault")] = _switch(lights.fault)
+            available = shown.alarm or shown.seeing
+            retained[self.of(name, "alarm")] = _switch(shown.alarm)
+            retained[self.of(name, "fault")] = _switch(shown.fault)
             retained[self.of(name, "availability")] = "online" if available else "offline"
         return retained | {self.availability: "online"}
 

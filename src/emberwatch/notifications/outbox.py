@@ -1,32 +1,18 @@
 """Delivery, at least once. A message leaves the store only when its notifier has taken it."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
 from threading import Condition, Thread
 from time import monotonic
 
 from emberwatch.config.settings import NotifierSettings
 from emberwatch.errors import internal_error
+from emberwatch.notifications.message_queue import MessageQueue, Queued
 from emberwatch.notifications.notifiers import DeliveryError, Notifier, make_notifier
-from emberwatch.notifications.wording import SiteEvent
+from emberwatch.panel.changes import Message
 from emberwatch.storage.files import Files
 from emberwatch.storage.store import Store
 
 _LONGEST_PAUSE_SECONDS = 15.0
-_MAX_WAITING = 1000
-_URGENT = ("alarm", "escalate")
-
-
-@dataclass(eq=False)
-class _Message:
-    id: int
-    token: str | None
-    body: SiteEvent
-    attempts: int = 0
-
-    @property
-    def subject(self) -> object:
-        return self.body.get("incident") or self.body.get("camera")
 
 
 class Sender:
@@ -38,7 +24,7 @@ class Sender:
         self._store = store
         self._files = files
         rows = store.query("SELECT * FROM outbox WHERE notifier = ? ORDER BY id", settings.name)
-        self.waiting = [_Message(row["id"], row["token"], row["body"]) for row in rows]
+        self.waiting = MessageQueue(Queued(row["id"], row["token"], row["body"]) for row in rows)
         self._changed = Condition()
         self._stopped = False
         self.failure: str | None = None
@@ -54,27 +40,11 @@ class Sender:
         self.notifier.start(acknowledge)
         Thread(target=self._run, name=f"notifier {self.settings.name}", daemon=True).start()
 
-    def take(self, message: _Message) -> None:
+    def take(self, message: Queued) -> None:
         with self._changed:
-            self.waiting.append(message)
-            # After a long outage, what matters is the alarms and the latest of the rest.
-            minor = [m for m in self.waiting if m.body["event"] not in _URGENT]
-            reminders = [
-                m for m in minor if m.body["event"] == "reminder" and m.subject == message.subject
-            ]
-            for superseded in {*minor[:-_MAX_WAITING], *reminders[:-1]}:
-                self._remove(superseded)
+            for superseded in self.waiting.add(message):
+                self._store.delete("outbox", superseded.id)
             self._changed.notify_all()
-
-    def _remove(self, message: _Message) -> None:
-        if message in self.waiting:
-            self.waiting.remove(message)
-            self._store.delete("outbox", message.id)
-
-    def _next(self) -> _Message:
-        """Each subject in order. Alarms go first, and one that is refused holds up no other."""
-        firsts = {message.subject: message for message in reversed(self.waiting)}.values()
-        return min(firsts, key=lambda m: (m.attempts, m.body["event"] not in _URGENT, m.id))
 
     def _run(self) -> None:
         pause = 0.0
@@ -85,7 +55,7 @@ class Sender:
                 self._changed.wait_for(lambda: self.waiting or self._stopped)
                 if self._stopped:
                     return
-                message = self._next()
+                message = self.waiting.next()
             self.failure = self._try(message)
             if self.failure:
                 message.attempts += 1
@@ -95,12 +65,14 @@ class Sender:
             pause, self._failing_since = 0, None
             self.delivered += 1
             with self._changed:
-                self._remove(message)
+                if message in self.waiting:
+                    self.waiting.remove(message)
+                    self._store.delete("outbox", message.id)
                 self._changed.notify_all()
                 if not self._stopped:
                     self._store.commit()
 
-    def _try(self, message: _Message) -> str | None:
+    def _try(self, message: Queued) -> str | None:
         picture = self._files.read(message.token, "snapshot.jpg") if message.token else None
         # It may be the picture that is being refused.
         for attached in (picture, None) if picture and message.attempts > 1 else (picture,):
@@ -127,7 +99,7 @@ class Outbox:
         self._store = store
         self._files = files
         self.senders = {each.name: Sender(each, store, files) for each in notifiers}
-        self._new: list[tuple[Sender, _Message]] = []
+        self._new: list[tuple[Sender, Queued]] = []
 
     def add(self, settings: NotifierSettings) -> Sender:
         sender = Sender(settings, self._store, self._files)
@@ -143,20 +115,17 @@ class Outbox:
         senders = self.senders.items()
         return [name for name, c in senders if any(m.subject == incident for m in c.waiting[:])]
 
-    def due(self, after_seconds: float = 0) -> list[str]:
-        """The notifiers that are told of an alarm that has gone unanswered for so long."""
-        senders = self.senders.items()
-        return [name for name, c in senders if 60 * c.settings.after_minutes <= after_seconds]
-
-    def post(self, notifiers: Iterable[str], event: SiteEvent, token: str | None = None) -> None:
-        """Stage a message for each. `token` names the incident whose snapshot goes with it."""
-        for name in notifiers:
-            if name in self.senders:
-                id = self._store.new_id("outbox")
-                self._store.put(
-                    "outbox", {"id": id, "notifier": name, "token": token, "body": event}
-                )
-                self._new.append((self.senders[name], _Message(id, token, event)))
+    def post(self, messages: Iterable[Message]) -> None:
+        """Stage them in the store. They go out at `dispatch`, even if that fails."""
+        new = [
+            (self.senders[name], Queued(self._store.new_id("outbox"), token, event))
+            for name, event, token in messages
+            if name in self.senders
+        ]
+        self._new += new
+        for sender, message in new:
+            row = {"id": message.id, "token": message.token, "body": message.body}
+            self._store.put("outbox", row | {"notifier": sender.settings.name})
 
     def dispatch(self) -> None:
         """Hand over what was posted, once the store has had its chance to keep it."""

@@ -1,9 +1,16 @@
 """Events in words, for people."""
 
-from typing import Any
+from emberwatch.panel.changes import SiteEvent
 
-SiteEvent = dict[str, Any]
-"""As `watch --json` prints it."""
+_REMINDERS = {
+    "seen": "still going on",
+    "no_longer_seen": "nobody has answered",
+    "unknown": "not known to be out",
+}
+_SIGHT = {
+    "no_longer_seen": "It is no longer seen",
+    "unknown": "The camera cannot show whether it is out",
+}
 
 
 def title(event: SiteEvent) -> str:
@@ -14,7 +21,7 @@ def title(event: SiteEvent) -> str:
     text = {
         "alarm": f"{what} at {where}",
         "escalate": f"{what} at {where}: worse",
-        "reminder": f"{what} at {where}: still going on",
+        "reminder": f"{what} at {where}: {_REMINDERS[event.get('sight', 'seen')]}",
         "clear": f"Clear: {where}",
         "fault": f"Fault: {where}",
         "recovered": f"Recovered: {where}",
@@ -27,8 +34,13 @@ def message(event: SiteEvent) -> str:
     parts = [title(event)]
     if cause := event.get("cause"):
         parts.append(cause[0].upper() + cause[1:])
+    if sight := _SIGHT.get(event.get("sight", "")):
+        parts.append(sight)
+    if event.get("unanswered"):
+        parts.append("Someone must still check the place, and acknowledge it")
     if others := event.get("also"):
         parts.append(f"Also seen by {', '.join(others)}")
     if "incident" in event:
-        parts.append(f"Incident {event['incident']}")
+        numbers = [event["incident"], *event.get("other_incidents", ())]
+        parts.append(f"Incident{'s' * bool(numbers[1:])} {', '.join(map(str, numbers))}")
     return ". ".join([*parts, event["time"].replace("T", " ").replace("Z", " UTC")])

@@ -1,17 +1,18 @@
 """A drawn flame on a live camera's frames, through the real detector and alarm rules.
 
-It has looks and an alarm of its own, so the camera goes on watching for a real fire.
+It has a decoder and an alarm of its own, so the camera goes on watching for a real fire.
 """
 
 import cv2
 import numpy as np
 
-from emberwatch.alarm.incidents import Alarm
+from emberwatch.alarm.alarm import Alarm
 from emberwatch.detections import Pixels
 from emberwatch.media.decoder import Decoder
 from emberwatch.media.flames import draw_flame
 from emberwatch.media.packet_buffer import PacketBuffer
 from emberwatch.pipeline.frame_processor import Finding, FrameProcessor
+from emberwatch.pipeline.frame_sampler import FrameSampler
 from emberwatch.pipeline.pipeline import Pipeline
 
 _SECONDS_A_PLACE = 5.0
@@ -21,27 +22,26 @@ _PLACES = np.array([(x, y) for y in (0.8, 0.55, 0.35) for x in (0.5, 0.2, 0.8)])
 
 class DrillRun:
     def __init__(self, real: Alarm, pipeline: Pipeline) -> None:
-        self._pipeline = pipeline
         self.alarm = pipeline.new_alarm()
         self.alarm.tracker.sensitivity = real.tracker.sensitivity
         self.alarm.tracker.zones = zones = real.tracker.zones
         boxes = np.hstack([_PLACES - (0.05, _HEIGHT), _PLACES + np.array([0.05, 0])])
         self._places = _PLACES[np.argsort(zones.hide(boxes), kind="stable")]
         self._buffer: PacketBuffer | None = None
-        self._looks: FrameProcessor | None = None
+        self._sampler: FrameSampler | None = None
+        self._processor = FrameProcessor(pipeline.detector, self.alarm, retouch=self._draw)
         self._next = 0
         self._lit: float | None = None
 
     def advance(self, buffer: PacketBuffer) -> Finding | None:
         """Look at what has arrived. Once it has given an alarm, it is over."""
-        if self._looks is None:
-            decoder, detector = Decoder(buffer.coding), self._pipeline.detector
-            self._looks = FrameProcessor(decoder, detector, self.alarm, retouch=self._draw)
+        if self._sampler is None:
+            self._sampler = FrameSampler(Decoder(buffer.coding))
             self._buffer, self._next = buffer, buffer.number_at(float("inf"))
         if buffer is not self._buffer or self.alarm.open:
             return None
         packets, self._next = buffer.read(self._next)
-        return next(iter(self._looks.take(packets)), None)
+        return next(self._processor.take(self._sampler, packets), None)
 
     def _draw(self, pixels: Pixels, time: float) -> None:
         self._lit = time if self._lit is None else self._lit

@@ -5,18 +5,20 @@ from typing import NamedTuple, cast
 
 import cv2
 
-from emberwatch.alarm.incidents import Alarm, Transition
+from emberwatch.alarm.alarm import Alarm, Transition
 from emberwatch.alarm.tracks import Look
+from emberwatch.alarm.views import View
 from emberwatch.detect.predictor import Predictor
 from emberwatch.detect.resize import fit
 from emberwatch.detect.tiles import merged
 from emberwatch.detections import Detections, Pixels
-from emberwatch.media.decoder import Decoder, Frame, Packet
-from emberwatch.media.scaling import halve, resize
+from emberwatch.media.decoder import Frame, Packet
+from emberwatch.media.scaling import halve
 from emberwatch.pipeline.close_ups import CloseUps
 from emberwatch.pipeline.frame_sampler import FrameSampler, Sample
 from emberwatch.pipeline.health import Health
 from emberwatch.pipeline.motion import Motion
+from emberwatch.pipeline.rhythm import Rhythm
 
 _FINE_SIDE = 1280
 
@@ -33,22 +35,17 @@ class AnalysedFrame(NamedTuple):
     small: Pixels
     detections: Detections
 
-    def upright(self) -> Pixels:
-        """The small picture in the camera's own proportions."""
-        width = self.small.shape[1]
-        return resize(self.small, width, max(1, round(width * self.size[1] / self.size[0])))
-
 
 class Finding(NamedTuple):
-    """An event, with the whole picture that brought it about."""
+    """A transition, with the whole picture that brought it about."""
 
-    event: Transition
-    sight: AnalysedFrame
+    transition: Transition
+    frame: AnalysedFrame
     pixels: Pixels
 
 
 class _Seen(NamedTuple):
-    sight: AnalysedFrame
+    frame: AnalysedFrame
     pixels: Pixels
     grey: Pixels
     fine: Pixels
@@ -56,26 +53,27 @@ class _Seen(NamedTuple):
 
 
 class FrameProcessor:
-    """One connection to one camera. `start` is where its stream begins on the alarm's clock."""
+    """One camera's. It outlasts connections, so that one fire stays one incident."""
 
     def __init__(
         self,
-        decoder: Decoder,
         detect: Predictor,
         alarm: Alarm,
         health: Health | None = None,
-        start: float = 0,
         retouch: Retouch | None = None,
     ) -> None:
-        self.sampler = FrameSampler(decoder)
         self._detect = detect
         self._alarm = alarm
         self._health = health or Health()
-        self._start = start
         self._retouch = retouch
         self._motion, self._fine_motion = Motion(), Motion(specks=True)
         self._close_ups = CloseUps(detect, alarm.rules)
         self._hurried = False
+        self._repeated = False
+        self._changed_at = 0.0
+        self.start = 0.0
+        """Where the current stream begins on the alarm's clock."""
+        self.rhythm = Rhythm()
         self.eager = False
         """Set it to have a quiet camera looked at as often as an attentive one."""
         self.whole: Pixels | None = None
@@ -83,12 +81,21 @@ class FrameProcessor:
         self.latest: AnalysedFrame | None = None
         self.count = 0
 
-    def take(self, packets: Sequence[Packet], hurried: bool = False) -> list[Finding]:
+    def take(
+        self, sampler: FrameSampler, packets: Sequence[Packet], hurried: bool = False
+    ) -> Iterator[Finding]:
         self._hurried = hurried
-        return list(self._process(self.sampler.sample(packets, self._attentive, hurried)))
+        for packet in packets:
+            self.rhythm.add(self.start + packet.time)
+        return self.process(sampler.sample(packets, self._attentive, hurried))
 
-    def finish(self) -> list[Finding]:
-        return list(self._process(self.sampler.finish()))
+    def process(self, samples: Iterable[Sample]) -> Iterator[Finding]:
+        for frame, earlier in samples:
+            seen = self._see(frame)
+            if earlier and self._may_attend and self._alarm.tracker.is_news(self._judge(seen)):
+                for before in earlier:
+                    yield from self._observe(self._see(before))
+            yield from self._observe(seen)
 
     def _attentive(self) -> bool:
         wanted = self._alarm.attentive or (self.eager and not self._hurried)
@@ -97,15 +104,7 @@ class FrameProcessor:
     @property
     def _may_attend(self) -> bool:
         """Once a camera has alarmed, the others need the CPU more."""
-        return not (self._hurried and self._alarm.open)
-
-    def _process(self, samples: Iterable[Sample]) -> Iterator[Finding]:
-        for frame, earlier in samples:
-            seen = self._see(frame)
-            if earlier and self._may_attend and self._alarm.tracker.is_news(self._judge(seen)):
-                for before in earlier:
-                    yield from self._observe(self._see(before))
-            yield from self._observe(seen)
+        return not (self._hurried and self._alarm.alarmed)
 
     def _see(self, frame: Frame) -> _Seen:
         pixels = frame.pixels()
@@ -124,20 +123,31 @@ class FrameProcessor:
         return _Seen(AnalysedFrame(frame.time, size, small, detections), pixels, grey, fine)
 
     def _judge(self, seen: _Seen) -> Look:
-        found = seen.sight.detections
-        liveliness = self._motion.liveliness(seen.grey, found.scaled(*seen.grey.shape[::-1]))
+        found = seen.frame.detections
+        in_pixels = found.scaled(*seen.grey.shape[::-1])
+        if self._motion.is_repeat(seen.grey, in_pixels):
+            return Look(found, 0, repeat=True)
+        liveliness = self._motion.liveliness(seen.grey, in_pixels)
         specks = self._alarm.rules.is_speck(found.boxes)
         in_detail = found.select(specks).scaled(*seen.fine.shape[::-1])
         liveliness[specks] = self._fine_motion.liveliness(seen.fine, in_detail)
         return Look(found, liveliness)
 
     def _observe(self, seen: _Seen) -> list[Finding]:
-        sight, health = seen.sight, self._health
-        health.observe(self._start + sight.time, seen.grey)
-        look = self._judge(seen)._replace(healthy=not (health.blank or health.view_fault))
-        events = self._alarm.observe(self._start + sight.time, look)
-        self._motion.remember(seen.grey)
-        self._fine_motion.remember(seen.fine)
-        self.latest, self.count = sight, self.count + 1
+        time, health, look = self.start + seen.frame.time, self._health, self._judge(seen)
+        health.observe(time, seen.grey)
+        look = look._replace(
+            healthy=not (health.blank or health.view_fault),
+            frozen=health.view_fault == "frozen",
+            view=View.of(seen.grey),
+            interval=max(self.rhythm.seconds or 0, (time - self._changed_at) * self._repeated),
+        )
+        transitions = self._alarm.observe(time, look)
+        self._repeated = look.repeat
+        if not look.repeat:
+            self._changed_at = time
+            self._motion.remember(seen.grey)
+            self._fine_motion.remember(seen.fine)
+        self.latest, self.count = seen.frame, self.count + 1
         self.whole = seen.pixels if self.eager else None
-        return [Finding(event, sight, seen.pixels) for event in events]
+        return [Finding(transition, seen.frame, seen.pixels) for transition in transitions]

@@ -12,6 +12,10 @@ from emberwatch.detections import Pixels
 
 ViewFault = Literal["frozen", "covered"]
 
+CAUSES = {
+    "frozen": "the picture has stopped changing",
+    "covered": "the picture has no detail: the lens may be covered",
+}
 FROZEN_SECONDS = 30.0
 COVERED_SECONDS = 8.0
 _THUMBNAIL = (64, 36)

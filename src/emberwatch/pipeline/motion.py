@@ -27,6 +27,15 @@ class Motion:
             self._views.clear()
         self._views.append(view)
 
+    def is_repeat(self, view: Pixels, detections: Detections) -> bool:
+        """Whether it is the last picture again, but for a clock at its top or bottom."""
+        if not self._views or self._views[-1].shape != view.shape:
+            return False
+        caption = len(view) // 10
+        boxes = detections.boxes.astype(int)
+        parts = [np.s_[caption:-caption, :], *(np.s_[y1:y2, x1:x2] for x1, y1, x2, y2 in boxes)]
+        return all(np.array_equal(view[part], self._views[-1][part]) for part in parts)
+
     def liveliness(self, view: Pixels, detections: Detections) -> Floats:
         """From 0 to 1 for each box, given in `view`'s pixels. With nothing to go on, it is 1."""
         result = np.ones(len(detections))

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from emberwatch.alarm.incidents import Alarm
+from emberwatch.alarm.alarm import Alarm
 from emberwatch.alarm.rules import SENSITIVITIES, Rules
 from emberwatch.detect.detector import Detector
 

@@ -1,5 +1,6 @@
 """The incidents that a recorded video would have raised live."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -8,6 +9,7 @@ from emberwatch.alarm.incidents import Incident
 from emberwatch.errors import InputError
 from emberwatch.media.video import Video
 from emberwatch.pipeline.frame_processor import Finding, FrameProcessor, Retouch
+from emberwatch.pipeline.frame_sampler import FrameSampler
 from emberwatch.pipeline.pipeline import Pipeline
 
 
@@ -28,17 +30,18 @@ def replay(
     alarm.tracker.sensitivity = sensitivity
     sizes: dict[Incident, tuple[int, ...]] = {}
 
-    def note(findings: list[Finding]) -> None:
-        sizes.update({found.event.incident: found.sight.size for found in findings})
+    def note(findings: Iterable[Finding]) -> None:
+        sizes.update((found.transition.incident, found.frame.size) for found in findings)
 
     try:
         with Video(Address.file(path)) as video:
-            looks = FrameProcessor(video.decoder, pipeline.detector, alarm, retouch=retouch)
+            sampler = FrameSampler(video.decoder)
+            processor = FrameProcessor(pipeline.detector, alarm, retouch=retouch)
             try:
                 for packet in video.packets():
-                    note(looks.take([packet]))
+                    note(processor.take(sampler, [packet]))
             finally:
-                note(looks.finish())
+                note(processor.process(sampler.finish()))
                 seconds = video.seconds
             video.require_frames()
     except InputError as error:

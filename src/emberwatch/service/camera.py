@@ -1,124 +1,200 @@
-"""One camera as the site knows it: its alarm, its latest picture, and whether it can see."""
+"""One camera in the service: its worker's reports go to the panel, and to the incidents' files."""
 
-from functools import partial
-from threading import Event
+from datetime import date, datetime
 from time import monotonic
-from typing import Any, Literal
 
+from emberwatch.alarm.rules import SENSITIVITIES
 from emberwatch.config.settings import CameraSettings
+from emberwatch.config.times import Hours
 from emberwatch.errors import InputError
-from emberwatch.media.packet_buffer import PacketBuffer
-from emberwatch.pipeline.drill import DrillRun
-from emberwatch.pipeline.frame_processor import Finding
-from emberwatch.pipeline.pipeline import Pipeline
+from emberwatch.media.pictures import to_jpeg
+from emberwatch.panel.panel import Panel, RefusedError
+from emberwatch.panel.record import Record
+from emberwatch.service.controls import Controls
 from emberwatch.service.drill import Drill
-from emberwatch.service.reporter import Reporter
-from emberwatch.service.reports import View
+from emberwatch.service.reports import (
+    Alarmed,
+    Assignment,
+    Bug,
+    Changed,
+    Finished,
+    Footage,
+    Looked,
+    Lost,
+    Picture,
+    Report,
+    Resumed,
+)
 from emberwatch.service.site import Site
-
-_SILENT_SECONDS = 9.0
-_AILMENTS = {
-    "frozen": "the picture has stopped changing",
-    "covered": "the picture has no detail: the lens may be covered",
-}
+from emberwatch.storage.files import Kind, new_token
 
 
 class Camera:
-    """An `Observer`."""
+    """A `CameraLink`."""
 
-    def __init__(self, settings: CameraSettings, pipeline: Pipeline, site: Site) -> None:
-        self.settings = settings
+    def __init__(self, settings: CameraSettings, site: Site) -> None:
         self.name = settings.name
         self.address = settings.address()
-        self.alarm = pipeline.new_alarm()
-        self.reporter = Reporter(self.name, self.alarm, site)
+        self.controls = Controls(settings, site)
         self.drill: Drill | None = None
-        self.view: View | None = None
+        self.picture: Picture | None = None
         self.looks = 0
-        self.eager_until = 0.0
-        self.seen_at = self._heard_at = monotonic()
-        self.stop = Event()
-        self.online = False
-        self.ended = False
+        self.looked_at = self.eager_until = 0.0
+        self.removed = self.ended = False
         self.error: InputError | None = None
         """Why a file could not be played to its end."""
         self._site = site
-        self._healthy = False
-        self._escalated: set[int] = set()
+        self._sensitivity = 1.0
+        self._records: dict[str, Record] = {}
+        """The incidents that its worker follows, by the worker's keys."""
+        self._clips: dict[str, str] = {}
+        self._drilled_on: date | None = None
 
     @property
-    def fault(self) -> dict[str, Any] | None:
-        return self._site.faults.of(self.name)
+    def settings(self) -> CameraSettings:
+        return self.controls.settings
 
-    @property
-    def state(self) -> Literal["alarm", "fault", "checking", "quiet", "connecting"]:
-        if self._site.incidents.of(self.name):
-            return "alarm"
-        if self.fault or not self.online:
-            return "fault" if self.fault else "connecting"
-        return "checking" if self.alarm.attentive else "quiet"
+    def assignment(self) -> Assignment:
+        drill, records = self.drill, list(self._records.items())
+        return Assignment(
+            self.address,
+            self.settings.ignore_faults,
+            self.settings.ignore,
+            self._sensitivity,
+            eager=monotonic() < self.eager_until,
+            drill=drill.key if drill and not drill.over else None,
+            dismissed=[key for key, record in records if record.dismissed],
+            closed=[key for key, record in records if not record.followed],
+        )
 
-    @property
-    def eager(self) -> bool:
-        return monotonic() < self.eager_until
+    def resumed(self) -> Resumed:
+        with self._site.change() as panel:
+            self._records = {record.token: record for record in panel.followed(self.name)}
+            return {key: (record.peak, record.memory) for key, record in self._records.items()}
 
-    @property
-    def drill_run(self) -> DrillRun | None:
-        drill = self.drill
-        return drill.drill_run if drill else None
-
-    def heard(self) -> None:
-        self._heard_at = monotonic()
-
-    def found(self, finding: Finding, buffer: PacketBuffer) -> None:
-        self.reporter.report(finding, partial(self._site.recorder.start, buffer))
-
-    def rehearsed(self, finding: Finding, buffer: PacketBuffer) -> None:
+    def tick(self, panel: Panel, night: Hours) -> None:
+        """Follow the schedule."""
+        settings, now = self.settings, datetime.fromtimestamp(panel.changes.now.wall)
+        self._sensitivity = SENSITIVITIES[settings.sensitivity_at(now, night)]
+        panel.cameras[self.name].silent_hours = any(p.silent for p in settings.periods_at(now))
+        if settings.drill and settings.drill.is_now(now) and self._drilled_on != now.date():
+            self._drilled_on, self.drill = now.date(), self.drill or Drill()
         if drill := self.drill:
-            drill.conclude(finding, partial(self._site.recorder.start, buffer))
+            drill.cancelled = panel.drill_obstacle(self.name)
+            if drill.over:
+                self.drill = None
+                if not drill.incident:
+                    panel.drill_failed(self.name, drill.cancelled)
 
-    def saw(self, view: View) -> None:
-        self.view, self.seen_at = view, monotonic()
-        self.looks += view.looks
-        self.reporter.follow(view.sight)
-        with self._site.event_log.change():
-            if self.stop.is_set():
+    def start_drill(self) -> Drill:
+        with self._site.change() as panel:
+            if obstacle := panel.drill_obstacle(self.name):
+                raise RefusedError(obstacle)
+            drill = self.drill = self.drill or Drill()
+            return drill
+
+    def report(self, report: Report) -> None:
+        with self._site.catching_bugs():
+            match report:
+                case Footage(key, clip, last) if key in self._clips:
+                    self._site.files.write_clip(self._clips[key], clip)
+                    if last:
+                        del self._clips[key]
+                case Bug(cause):
+                    self._site.report_bug(cause)
+                case Alarmed():
+                    self._alarmed(report)
+                case Changed() | Looked() | Lost() | Finished():
+                    with self._site.change() as panel:
+                        if not self.removed:
+                            self._tell_panel(panel, report)
+
+    def _tell_panel(self, panel: Panel, report: Changed | Looked | Lost | Finished) -> None:
+        match report:
+            case Changed():
+                self._changed(panel, report)
+            case Looked():
+                self._looked(panel, report)
+            case Lost(cause, kind):
+                panel.lost(self.name, cause, kind)
+            case Finished(error):
+                panel.stop_following(self.name, "the video ended")
+                self.error, self.ended = error, True
+
+    def _alarmed(self, report: Alarmed) -> None:
+        site, picture, jpegs = self._site, report.picture, dict[Kind, bytes]()
+        with site.catching_bugs():
+            jpegs["snapshot.jpg"] = to_jpeg(picture.drawn())
+            jpegs["frame.jpg"] = to_jpeg(picture.pixels(), quality=92)
+        with site.change() as panel:
+            drill = self.drill
+            wanted = drill and drill.key == report.key and not panel.drill_obstacle(self.name)
+            if self.removed or (report.drill and not wanted):
                 return
-            if not self.online:
-                self.online = True
-                self._site.event_log.log("online", self.name)
-            if view.last:
-                self._escalate()
-            elif view.view_fault:
-                self._fault(view.view_fault, _AILMENTS[view.view_fault])
-            elif not self._healthy:
-                self._healthy = True
-                self._escalated.clear()
-                self._site.faults.resolve(self.name)
-
-    def lost(self, cause: str) -> None:
-        self._fault("offline", cause)
-
-    def finished(self, error: InputError | None) -> None:
-        self.error, self.ended = error, True
-
-    def check(self) -> None:
-        """From another thread, as a name lookup or a webcam can hang without a timeout."""
-        waited = monotonic() - self._heard_at
-        if self.address.live and waited > _SILENT_SECONDS * (1 if self.online else 1.5):
-            self.lost("no video is arriving")
-
-    def _fault(self, kind: str, cause: str) -> None:
-        with self._site.event_log.change():
-            if self.stop.is_set():
+            if not report.drill and (earlier := panel.came_back(self.name, report.peak)):
+                self._records[report.key], earlier.memory = earlier, report.memory
                 return
-            self._healthy = False
-            self._site.faults.report(self.name, kind, cause)
-            self._escalate()
+            record = self._new_record(report, panel.changes.now.wall)
+            if drill and report.drill:
+                panel.drill_passed(record)
+                drill.incident = record.id
+            else:
+                panel.raise_alarm(record)
+                self._records[report.key] = record
+            for kind, jpeg in jpegs.items():
+                site.files.save(record.token, kind, jpeg)
+            if report.clip:
+                self._clips[report.key] = record.token
+                site.files.write_clip(record.token, report.clip)
 
-    def _escalate(self) -> None:
-        """Once for each incident, until the camera has recovered."""
-        for record in self._site.incidents.of(self.name) if self.fault else ():
-            if not record.drill and record.id not in self._escalated:
-                self._escalated.add(record.id)
-                self._site.incidents.escalate(record, "the camera was lost during the fire")
+    def _new_record(self, report: Alarmed, now: float) -> Record:
+        id = self._site.store.new_id("incidents")
+        return Record(
+            id,
+            new_token(id, now),
+            self.name,
+            *report.peak,
+            size=report.picture.size,
+            start=now - report.lead_up_seconds,
+            alarm=now,
+            lead=id,
+            drill=report.drill,
+            frame_boxes=list(report.picture.boxes),
+            evidence=report.evidence,
+            memory={} if report.drill else report.memory,
+        )
+
+    def _changed(self, panel: Panel, report: Changed) -> None:
+        record = self._records[report.key]
+        if report.kind not in ("escalate", "hidden"):
+            del self._records[report.key]
+        if not record.followed:
+            return
+        if report.kind == "escalate":
+            panel.flame(record, report.peak)
+        elif report.kind == "hidden":
+            panel.hidden(record)
+        elif report.kind == "clear":
+            panel.no_longer_seen(record)
+        else:
+            panel.close(record, "something new is happening at that spot")
+        if report.picture:
+            self._site.files.save(record.token, "snapshot.jpg", to_jpeg(report.picture.drawn()))
+
+    def _looked(self, panel: Panel, report: Looked) -> None:
+        self.picture, self.looked_at = report.picture, monotonic()
+        self.looks += report.looks
+        # What was left in a lost connection does not show that the camera is back.
+        if not (report.last and panel.faults.of(self.name)):
+            panel.looked(self.name, report.attentive, report.fault)
+        for key, (sighting, evidence, memory) in report.incidents.items():
+            if not (record := self._records[key]).followed:
+                continue
+            record.size = report.picture.size
+            last = record.evidence[-1][0] if record.evidence else 0
+            record.evidence += [point for point in evidence or () if point[0] > last]
+            if memory:
+                record.memory = memory
+                panel.changes.save(record)
+            if panel.seen(record, sighting):
+                self._site.files.save(record.token, "snapshot.jpg", to_jpeg(report.picture.drawn()))

@@ -18,6 +18,7 @@ from emberwatch.media.video import Video
 from emberwatch.media.video_writer import write_video
 from emberwatch.parallel import cores
 from emberwatch.pipeline.frame_processor import FrameProcessor
+from emberwatch.pipeline.frame_sampler import FrameSampler
 from emberwatch.pipeline.pipeline import Pipeline
 
 QUIET_SHARE = 0.7
@@ -67,13 +68,14 @@ def measure(name: str, path: Path | str, pipeline: Pipeline) -> Capacity:
         raise InputError(path, "at least 3 s of video are needed")
 
     def play(eager: bool) -> tuple[float, FrameProcessor]:
-        looks = FrameProcessor(Decoder(video.coding), pipeline.detector, pipeline.new_alarm())
-        looks.eager = eager
+        sampler = FrameSampler(Decoder(video.coding))
+        processor = FrameProcessor(pipeline.detector, pipeline.new_alarm())
+        processor.eager = eager
         # A camera's first look is dearer than the later ones.
-        looks.take(packets[:8])
+        list(processor.take(sampler, packets[:8]))
         started = time.process_time()
-        looks.take(packets[8:])
-        return time.process_time() - started, looks
+        list(processor.take(sampler, packets[8:]))
+        return time.process_time() - started, processor
 
     def cost(eager: bool) -> float:
         runs: list[float] = []
@@ -81,9 +83,9 @@ def measure(name: str, path: Path | str, pipeline: Pipeline) -> Capacity:
             runs.append(play(eager)[0])
         return 1000 * float(np.median(runs)) / (packets[-1].time - packets[0].time)
 
-    if not (sight := play(eager=False)[1].latest):
+    if not (frame := play(eager=False)[1].latest):
         raise InputError(path, "no frame could be decoded")
-    looking, (width, height) = cost(eager=False), sight.size
+    looking, (width, height) = cost(eager=False), frame.size
     quiet = looking * (1 + _RECEIVING)
     megabytes = _CAMERA_MB + _MB_A_MEGAPIXEL * width * height / 1e6
     limits = {

@@ -14,16 +14,17 @@ from emberwatch.config.settings import CameraSettings, NotifierSettings, Setting
 from emberwatch.errors import InputError
 from emberwatch.media.decoder import Decoder, Packet
 from emberwatch.media.live import arrivals, connect
-from emberwatch.media.video import Video
+from emberwatch.media.video import TIMEOUT_SECONDS, Video
 from emberwatch.notifications.http import Endpoint
 from emberwatch.notifications.notifiers import DeliveryError, make_notifier
+from emberwatch.panel.changes import timestamp
 from emberwatch.parallel import cores
 from emberwatch.pipeline.frame_processor import FrameProcessor
-from emberwatch.pipeline.frame_sampler import UNSEEN_SECONDS
+from emberwatch.pipeline.frame_sampler import UNSEEN_SECONDS, FrameSampler
 from emberwatch.pipeline.health import Health
 from emberwatch.pipeline.pipeline import Pipeline
 from emberwatch.service.capacity import QUIET_SHARE
-from emberwatch.storage.record import timestamp
+from emberwatch.service.watchdog import SLOW_SECONDS
 
 _LISTEN_SECONDS = (5.0, 12.0)
 _ADVICE = {
@@ -101,28 +102,29 @@ def try_notifier(settings: NotifierSettings) -> Check:
 
 
 def try_camera(settings: CameraSettings, pipeline: Pipeline) -> Check:
-    subject = f"camera {settings.name}"
+    subject, address = f"camera {settings.name}", settings.address()
     try:
-        with connect(settings.address()) as video:
+        with connect(address, SLOW_SECONDS if address.http else TIMEOUT_SECONDS) as video:
             packets = _listen(video)
     except InputError as error:
         hints = [text for sign, text in _ADVICE.items() if sign in error.cause]
         return Check(subject, "failed", ": ".join([str(error), *hints[:1]]))
     keyframes = [index for index, packet in enumerate(packets) if packet.keyframe]
     health = Health(settings.ignore_faults)
-    looks = FrameProcessor(Decoder(video.coding), pipeline.detector, pipeline.new_alarm(), health)
+    sampler = FrameSampler(Decoder(video.coding))
+    processor = FrameProcessor(pipeline.detector, pipeline.new_alarm(), health)
     warm = keyframes[1] if len(keyframes) > 2 else len(packets) // 3
-    looks.take(packets[: warm + 1])
+    list(processor.take(sampler, packets[: warm + 1]))
     started = time.thread_time()
-    looks.take(packets[warm + 1 :])
+    list(processor.take(sampler, packets[warm + 1 :]))
     used = time.thread_time() - started
-    looks.finish()
-    if not looks.latest:
+    list(processor.process(sampler.finish()))
+    if not processor.latest:
         return Check(subject, "failed", "no frame could be decoded; set it to H.264 or H.265")
 
     share = used / max(packets[-1].time - packets[warm].time, 1)
     gaps = np.diff([packets[index].time for index in keyframes])
-    message = "{} at {}x{}".format(video.coding.codec.name, *looks.latest.size)
+    message = "{} at {}x{}".format(video.coding.codec.name, *processor.latest.size)
     if health.blank:
         return Check(subject, "failed", f"{message}, with no detail: is the lens covered?", share)
     if video.address.live and (not gaps.size or gaps.max() > UNSEEN_SECONDS):

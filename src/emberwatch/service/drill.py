@@ -1,31 +1,21 @@
-"""The test button: a drill_run whose alarm goes through the store and the notifiers."""
+"""The test button: a drawn flame whose alarm goes through the store and the notifiers."""
 
+import uuid
+from dataclasses import dataclass, field
 from time import monotonic
-
-from emberwatch.pipeline.drill import DrillRun
-from emberwatch.pipeline.frame_processor import Finding
-from emberwatch.service.reporter import Film, Reporter
-from emberwatch.service.site import Site
-from emberwatch.storage.record import Record
 
 LIMIT_SECONDS = 40.0
 
 
+@dataclass
 class Drill:
-    def __init__(self, camera: str, drill_run: DrillRun, site: Site) -> None:
-        self.drill_run = drill_run
-        self.deadline = monotonic() + LIMIT_SECONDS
-        self.record: Record | None = None
-        """The incident that it raised, once it has passed."""
-        self._site = site
-        self._reporter = Reporter(camera, drill_run.alarm, site, drill=True)
+    key: str = field(default_factory=lambda: uuid.uuid4().hex)
+    started: float = field(default_factory=monotonic)
+    incident: int | None = None
+    """The one that it raised, once it has passed."""
+    cancelled: str | None = None
+    """Why a real alarm has put an end to it."""
 
     @property
-    def expired(self) -> bool:
-        return monotonic() > self.deadline
-
-    def conclude(self, finding: Finding, film: Film) -> None:
-        self._reporter.report(finding, film)
-        record = self._reporter.records[finding.event.incident]
-        self._site.incidents.clear(record)
-        self.record = record
+    def over(self) -> bool:
+        return bool(self.incident or self.cancelled) or monotonic() - self.started > LIMIT_SECONDS

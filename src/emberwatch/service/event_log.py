@@ -1,55 +1,51 @@
-"""Where every change goes: into the store first, and then to notifiers and listeners."""
+"""The panel's changes in the store, from which it is restored, and its events for listeners."""
 
 import time
-import uuid
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
-from threading import RLock
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from dataclasses import asdict
 from typing import Any
 
-from emberwatch.notifications.outbox import Outbox
-from emberwatch.notifications.wording import SiteEvent
-from emberwatch.storage.record import timestamp
+from emberwatch.panel.changes import Changes, Now, SiteEvent
+from emberwatch.panel.panel import Panel
+from emberwatch.panel.record import Record
 from emberwatch.storage.store import Store
 
 
 class EventLog:
-    def __init__(self, store: Store, outbox: Outbox) -> None:
-        self.store = store
-        self.outbox = outbox
+    def __init__(self, store: Store) -> None:
+        self._store = store
         self.listeners: list[Callable[[SiteEvent], None]] = []
-        """They are called with the event_log locked, so they must not block."""
-        self._lock = RLock()
-        self._depth = 0
-        self._new: list[SiteEvent] = []
+        """They are called with the site locked, so they must not block."""
+        # Only the wall clock knows how long the service was stopped, and it may have been set back.
+        last = Now(*self._state("clock") or (0, 0))
+        self._steady_offset = last.steady + max(0, time.time() - last.wall) - time.monotonic()
 
-    @contextmanager
-    def change(self) -> Iterator[None]:
-        """One thread at a time. All that is staged inside reaches the store together."""
-        with self._lock:
-            self._depth += 1
-            try:
-                yield
-            finally:
-                self._depth -= 1
-                if not self._depth:
-                    self._publish()
+    def now(self) -> Now:
+        return Now(time.time(), time.monotonic() + self._steady_offset)
 
-    def _publish(self) -> None:
-        self.store.commit()
-        self.outbox.dispatch()
-        new, self._new = self._new, []
-        for event in new:
+    def saved(self) -> tuple[list[Record], dict[str, Any] | None]:
+        """The panel's `records` and `state`."""
+        rows = self._store.query("SELECT * FROM incidents WHERE ended IS NULL ORDER BY id")
+        return list(map(Record.from_row, rows)), self._state("panel")
+
+    def _state(self, id: str) -> Any:
+        return (row := self._store.get("states", id)) and row["body"]
+
+    def stage(self, changes: Changes, panel: Panel) -> None:
+        store = self._store
+        for event in changes.events:
+            row = {"time": changes.now.wall, "incident": event.get("incident"), "body": event}
+            store.put("events", row | {"id": store.new_id("events")})
+        if changes.state_changed:
+            store.put("states", {"id": "panel", "body": panel.state()})
+        if changes.state_changed or changes.records:
+            store.put("states", {"id": "clock", "body": changes.now})
+        for record in changes.records.values():
+            store.put("incidents", asdict(record))
+
+    def announce(self, events: Iterable[SiteEvent]) -> None:
+        for event in events:
             for listener in list(self.listeners):
                 with suppress(Exception):  # A reader that has gone must not stop an alarm.
                     listener(event)
-
-    def log(self, kind: str, camera: str | None, **details: Any) -> SiteEvent:
-        now = time.time()
-        event = {"event": kind, "camera": camera, "time": timestamp(now), "id": uuid.uuid4().hex}
-        event |= details
-        with self.change():
-            row = {"time": now, "incident": event.get("incident"), "body": event}
-            self.store.put("events", row | {"id": self.store.new_id("events")})
-            self._new.append(event)
-        return event

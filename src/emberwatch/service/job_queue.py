@@ -1,7 +1,7 @@
-"""Sharing the CPU: cameras take turns on a few threads, first come, first served.
+"""Sharing the CPU: cameras' jobs run on a few threads, first come, first served.
 
-A camera is in the queue at most once, and its turn covers all that has arrived, so nothing piles
-up. When turns come late they are hurried, and when that goes on, the service is overloaded.
+A camera is in the queue at most once, and its job covers all that has arrived, so nothing piles
+up. When jobs start late they are hurried, and when that goes on, the service is overloaded.
 """
 
 import math
@@ -29,7 +29,7 @@ class JobQueue:
         self._lock = Lock()
         self._first_late = self._last_late = -math.inf
         self._stopped = False
-        # With two at least, one camera's long turn never holds up all the others.
+        # With two at least, one camera's long job never holds up all the others.
         self._threads = [
             Thread(target=self._work, name="looks", daemon=True) for _ in range(max(2, cores()))
         ]

@@ -1,49 +1,139 @@
-"""The line between looking at a camera and keeping its records. A network may lie along it."""
+"""What passes between the service and a camera's worker, which may be on another machine."""
 
-from threading import Event
-from typing import NamedTuple, Protocol
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from typing import Any, Literal, NamedTuple, Protocol, cast
 
-from emberwatch.alarm.incidents import Alarm
-from emberwatch.detections import Pixels
+import cv2
+import numpy as np
+
+from emberwatch.address import Address
+from emberwatch.alarm.incidents import Memory, Sighting
+from emberwatch.alarm.zones import Polygon
+from emberwatch.detections import Detection, Detections, Pixels
 from emberwatch.errors import InputError
-from emberwatch.media.packet_buffer import PacketBuffer
-from emberwatch.pipeline.drill import DrillRun
-from emberwatch.pipeline.frame_processor import AnalysedFrame, Finding
+from emberwatch.media.clip_recorder import Chunk
+from emberwatch.media.drawing import draw
+from emberwatch.media.pictures import to_jpeg
+from emberwatch.media.scaling import resize
 from emberwatch.pipeline.health import ViewFault
 
+PICTURE_SIDE = 1280
 
-class View(NamedTuple):
-    """How things stand after a turn that looked at something."""
+Evidence = list[tuple[float, float, float]]
+Resumed = dict[str, tuple[Detection, Memory]]
+"""The incidents that a worker carries on with, by key."""
 
-    sight: AnalysedFrame
-    whole: Pixels | None
+
+class Assignment(NamedTuple):
+    """How the service wants a camera watched now."""
+
+    address: Address
+    ignore_faults: Collection[ViewFault]
+    zones: Sequence[Polygon]
+    sensitivity: float
+    eager: bool
+    """Whether somebody is watching live."""
+    drill: str | None
+    """The key of the drill that is under way."""
+    dismissed: Collection[str]
+    closed: Collection[str]
+
+
+@dataclass
+class Picture:
+    """A frame with the boxes that are worth showing. It is a JPEG only where it has to travel."""
+
+    source: Pixels | bytes
+    size: tuple[int, int]
+    """The width and height of the camera's own picture."""
+    boxes: Detections
+    quality: int = 80
+
+    def pixels(self, longest_side: int = PICTURE_SIDE) -> Pixels:
+        """In the camera's own proportions."""
+        pixels = self.source
+        if isinstance(pixels, bytes):
+            jpeg = np.frombuffer(pixels, np.uint8)
+            pixels = cast(Pixels, cv2.imdecode(jpeg, cv2.IMREAD_COLOR_RGB))
+        scale = min(longest_side, max(pixels.shape)) / max(self.size)
+        return resize(pixels, *(max(1, round(side * scale)) for side in self.size))
+
+    def drawn(self, longest_side: int = PICTURE_SIDE) -> Pixels:
+        pixels = self.pixels(longest_side)
+        return draw(pixels, self.boxes.scaled(*pixels.shape[1::-1])) if self.boxes else pixels
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Picture, (to_jpeg(self.pixels(), self.quality), self.size, self.boxes)
+
+
+class Alarmed(NamedTuple):
+    key: str
+    peak: Detection
+    picture: Picture
+    lead_up_seconds: float
+    evidence: Evidence
+    memory: Memory
+    clip: list[Chunk]
+    drill: bool
+
+
+class Changed(NamedTuple):
+    key: str
+    kind: Literal["escalate", "hidden", "clear", "replaced", "closed"]
+    peak: Detection
+    picture: Picture | None = None
+
+
+class Followed(NamedTuple):
+    """An incident that has just been seen. The last two are `None` unless there is news."""
+
+    sighting: Sighting
+    evidence: Evidence | None
+    memory: Memory | None
+
+
+class Looked(NamedTuple):
+    picture: Picture
     looks: int
-    view_fault: ViewFault | None
+    attentive: bool
+    fault: tuple[str, str] | None
+    """Its kind and cause."""
+    incidents: dict[str, Followed]
     last: bool
     """Whether the connection has ended."""
 
 
-class Observer(Protocol):
-    alarm: Alarm
-    stop: Event
+class Footage(NamedTuple):
+    key: str
+    clip: list[Chunk]
+    last: bool
 
-    @property
-    def eager(self) -> bool:
-        """Whether somebody is watching live."""
 
-    @property
-    def drill_run(self) -> DrillRun | None: ...
+class Lost(NamedTuple):
+    cause: str
+    kind: str = "offline"
 
-    def heard(self) -> None:
-        """Packets have arrived."""
 
-    def found(self, finding: Finding, buffer: PacketBuffer) -> None: ...
+class Finished(NamedTuple):
+    """A file has ended, with an `error` if that was early."""
 
-    def saw(self, view: View) -> None: ...
+    error: InputError | None
 
-    def rehearsed(self, finding: Finding, buffer: PacketBuffer) -> None: ...
 
-    def lost(self, cause: str) -> None: ...
+class Bug(NamedTuple):
+    cause: str
 
-    def finished(self, error: InputError | None) -> None:
-        """A file has ended, with an `error` if that was early."""
+
+Report = Alarmed | Changed | Looked | Footage | Lost | Finished | Bug
+
+
+class CameraLink(Protocol):
+    """The service, as a camera's worker sees it."""
+
+    def assignment(self) -> Assignment: ...
+
+    def resumed(self) -> Resumed:
+        """For a new worker."""
+
+    def report(self, report: Report) -> None: ...

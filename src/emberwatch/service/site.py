@@ -1,55 +1,122 @@
-"""All that the cameras report to."""
+"""The panel, wired to a clock, the store and the outbox."""
 
-from collections.abc import Callable
+import math
+import time
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import contextmanager
+from threading import RLock
+from typing import Any
 
-from emberwatch.config.settings import Settings
-from emberwatch.media.clip_recorder import ClipRecorder
-from emberwatch.notifications.outbox import Outbox
+from emberwatch.config.settings import NotifierSettings, Settings
+from emberwatch.errors import internal_error
+from emberwatch.notifications.outbox import Outbox, Sender
+from emberwatch.panel.panel import Panel
+from emberwatch.panel.record import Record
 from emberwatch.service.event_log import EventLog
-from emberwatch.service.faults import Faults
-from emberwatch.service.open_incidents import OpenIncidents
 from emberwatch.storage.files import Files
 from emberwatch.storage.store import Store
 
 _NOTIFIER_PATIENCE_SECONDS = 60.0
+_BUG_SECONDS = 60.0
+"""How long an `internal` fault stands after the last error."""
 
 
 class Site:
-    def __init__(
-        self,
-        settings: Settings,
-        area_of: Callable[[str], str | None],
-        silenced: Callable[[str], bool],
-    ) -> None:
+    """Any thread may read `panel`. To change it, use `change`."""
+
+    def __init__(self, settings: Settings) -> None:
         self.store = Store(settings.data_dir)
         self.files = Files(settings.data_dir)
-        self.recorder = ClipRecorder()
         self.outbox = Outbox(settings.notifiers, self.store, self.files)
-        self.event_log = EventLog(self.store, self.outbox)
-        self.faults = Faults(self.event_log)
-        self.incidents = OpenIncidents(
-            self.event_log, 60 * settings.reminder_minutes, area_of, silenced
+        self.event_log = EventLog(self.store)
+        self.panel = Panel(
+            self.event_log.now(),
+            {each.name: 60 * each.after_minutes for each in settings.notifiers},
+            60 * settings.reminder_minutes,
+            60 * settings.acknowledgement_minutes,
+            *self.event_log.saved(),
         )
+        self._lock = RLock()
+        self._depth = 0
+        self._bug, self._bug_at = "", -math.inf
 
-    def tick(self) -> None:
-        self.incidents.tick()
+    @contextmanager
+    def change(self) -> Iterator[Panel]:
+        """One thread at a time. What follows reaches the store together, and then goes out."""
+        with self._lock:
+            if not self._depth:
+                self.panel.begin(self.event_log.now())
+            self._depth += 1
+            try:
+                yield self.panel
+            finally:
+                self._depth -= 1
+                if not self._depth:
+                    self._publish()
+
+    def _publish(self) -> None:
+        with self.catching_bugs():
+            self.panel.settle()
+        changes = self.panel.take_changes()
+        with self.catching_bugs(), self.store.transaction():
+            with self.catching_bugs():
+                self.outbox.post(changes.messages)
+            self.event_log.stage(changes, self.panel)
+        self.outbox.dispatch()
+        self.event_log.announce(changes.events)
+
+    @contextmanager
+    def catching_bugs(self) -> Iterator[None]:
+        """For a step whose failure must not stop the next."""
+        try:
+            yield
+        except Exception as error:
+            self.report_bug(internal_error(error))
+
+    def report_bug(self, cause: str) -> None:
+        self._bug, self._bug_at = cause, time.monotonic()
+
+    def log(self, kind: str, camera: str | None, **details: Any) -> None:
+        with self.change() as panel:
+            panel.changes.log(kind, camera, **details)
+
+    def find(self, id: int) -> Record | None:
+        """Inside `change`, this is the one to change."""
+        record = self.panel.open.get(id) or self.panel.changes.records.get(id)
+        row = None if record else self.store.get("incidents", id)
+        return Record.from_row(row) if row else record
+
+    def add_notifier(self, settings: NotifierSettings) -> Sender:
+        with self.change() as panel:
+            panel.dispatch.notifiers[settings.name] = 60 * settings.after_minutes
+            return self.outbox.add(settings)
+
+    def remove_notifier(self, name: str) -> None:
+        with self.change() as panel:
+            del panel.dispatch.notifiers[name]
+            panel.faults.forget(panel.changes, None, f"notifier {name}")
+            self.outbox.remove(name)
+
+    def tick(self, faults: Mapping[str, str] | None = None, unproven: Collection[str] = ()) -> None:
+        """Takes the faults of the service that only the caller knows of."""
         self.files.flush()
-        failure = self.store.failure or self.files.failure
-        self.faults.track(
-            "storage", failure and f"incidents cannot be saved ({failure}); alarms still go out"
-        )
-        for name, sender in list(self.outbox.senders.items()):
-            lasting = sender.failing_seconds > _NOTIFIER_PATIENCE_SECONDS
-            cause = f"notifier {name} is failing: {sender.failure}" if lasting else None
-            self.faults.track(f"notifier {name}", cause)
-        self.faults.tick()
-        self.recorder.advance()
+        faults, unproven = dict(faults or {}), set(unproven)
+        if failure := self.store.failure or self.files.failure:
+            faults["storage"] = f"incidents cannot be saved ({failure}); alarms still go out"
+        if time.monotonic() - self._bug_at < _BUG_SECONDS:
+            faults["internal"] = self._bug
+        for name, sender in self.outbox.senders.items():
+            if sender.failing_seconds > _NOTIFIER_PATIENCE_SECONDS:
+                faults[f"notifier {name}"] = f"notifier {name} is failing: {sender.failure}"
+            elif sender.waiting and not sender.delivered:
+                unproven.add(f"notifier {name}")
+        with self.change() as panel:
+            panel.set_service_faults(faults, unproven)
 
     def close(self, deadline: float) -> None:
-        self.recorder.advance(last=True)
-        with self.event_log.change():
-            for record in self.incidents.open.values():
-                self.incidents.save(record)
+        with self.change() as panel:
+            panel.changes.records |= panel.open
+            panel.changes.state_changed = True
         for sender in self.outbox.senders.values():
             sender.stop(deadline)
         self.store.close()

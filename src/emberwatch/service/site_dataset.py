@@ -14,8 +14,8 @@ from emberwatch.media.clip_recorder import BEFORE_SECONDS
 from emberwatch.media.pictures import to_jpeg
 from emberwatch.media.scaling import shrink
 from emberwatch.media.video import Video
+from emberwatch.panel.record import Record
 from emberwatch.service.site import Site
-from emberwatch.storage.record import Record
 from emberwatch.storage.search import Filter, search
 
 _NEWEST = 500

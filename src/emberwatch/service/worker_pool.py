@@ -1,12 +1,12 @@
-"""Who does the looking: here, this process's own threads."""
+"""The cameras' workers in this process, which share its CPU."""
 
-from threading import Thread
+from threading import Lock
 from time import monotonic
 
 from emberwatch.pipeline.pipeline import Pipeline
-from emberwatch.service.camera import Camera
-from emberwatch.service.capture import Capture
+from emberwatch.service.camera_worker import CameraWorker
 from emberwatch.service.job_queue import JobQueue
+from emberwatch.service.reports import CameraLink
 
 OVERLOAD = "there is too little CPU for these cameras, so they are looked at less often"
 
@@ -15,28 +15,48 @@ class WorkerPool:
     def __init__(self, pipeline: Pipeline) -> None:
         self._pipeline = pipeline
         self._jobs = JobQueue()
-        self._threads: list[Thread] = []
+        self._workers: dict[CameraLink, CameraWorker] = {}
+        self._removed: list[CameraWorker] = []
+        self._lock = Lock()
 
     @property
     def lag_seconds(self) -> float:
         return self._jobs.lag_seconds
 
-    def troubles(self) -> dict[str, str | None]:
-        """Each kind of fault that it can have, with the cause if it has it now."""
-        return {"overload": OVERLOAD if self._jobs.overloaded else None}
+    def faults(self) -> dict[str, str]:
+        """The cause of each kind that it has now."""
+        return {"overload": OVERLOAD} if self._jobs.overloaded else {}
+
+    def unproven(self) -> set[str]:
+        """The kinds of fault that it is too early to rule out."""
+        return set()
 
     def start(self) -> None:
         self._jobs.start()
 
-    def watch(self, camera: Camera) -> None:
-        """Until the camera's `stop` is set."""
-        capture = Capture(
-            camera.address, camera.settings.ignore_faults, camera, self._pipeline, self._jobs
-        )
-        self._threads.append(Thread(target=capture.run, name=f"camera {camera.name}", daemon=True))
-        self._threads[-1].start()
+    def add(self, camera: CameraLink) -> None:
+        worker = CameraWorker(camera, self._pipeline, self._jobs)
+        with self._lock:
+            self._workers[camera] = worker
+        worker.thread.start()
+
+    def remove(self, camera: CameraLink) -> None:
+        with self._lock:
+            if worker := self._workers.pop(camera, None):
+                worker.stop.set()
+                self._removed.append(worker)
+
+    def tick(self) -> None:
+        with self._lock:
+            workers, self._removed = [*self._workers.values(), *self._removed], []
+        for worker in workers:
+            worker.tick()
 
     def stop(self, deadline: float) -> None:
-        for thread in self._threads:
-            thread.join(max(0, deadline - monotonic()))
+        workers = list(self._workers.values())
+        for camera in list(self._workers):
+            self.remove(camera)
+        for worker in workers:
+            worker.thread.join(max(0, deadline - monotonic()))
         self._jobs.stop(deadline + 0.5)
+        self.tick()

@@ -1,6 +1,7 @@
 """An incident's pictures and clips."""
 
 import secrets
+from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 from threading import Lock
@@ -10,8 +11,9 @@ import av
 
 from emberwatch.atomic import replacing
 from emberwatch.errors import InputError
+from emberwatch.media.clip_recorder import Chunk
 from emberwatch.media.clips import write_playable
-from emberwatch.storage.record import timestamp
+from emberwatch.panel.changes import timestamp
 
 Kind = Literal["snapshot.jpg", "frame.jpg", "clip.mkv", "clip.mp4"]
 _UNSAVED_KEPT = 200
@@ -50,6 +52,16 @@ class Files:
                 self.failure = None
             except OSError as error:
                 self.failure = error.strerror
+
+    def write_clip(self, token: str, chunks: Iterable[Chunk]) -> None:
+        """A clip is never worth an alarm. If the disk is full, the store reports that."""
+        with suppress(OSError):
+            self._folder.mkdir(exist_ok=True)
+            (path := self.path(token, "clip.mkv")).touch()
+            with path.open("rb+") as file:
+                for offset, data in chunks:
+                    file.seek(offset)
+                    file.write(data)
 
     def read(self, token: str, kind: Kind) -> bytes | None:
         path = self.path(token, kind)

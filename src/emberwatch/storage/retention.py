@@ -9,7 +9,7 @@ from emberwatch.storage.store import DIGEST, Store
 _AT_ONCE = 500
 _SETTLED_SECONDS = 60
 _EXPENDABLE = """
-    cleared IS NOT NULL AND verdict IS NOT 'real'
+    ended IS NOT NULL AND verdict IS NOT 'real'
     AND token NOT IN (SELECT token FROM outbox WHERE token IS NOT NULL)
 """
 
@@ -27,7 +27,7 @@ class Pruner:
         now = min(time.time(), time.monotonic() + self._clock_offset)
         store, oldest = self._store, now - 86400 * self._limits.days
         unmeasured = store.query(
-            f"SELECT id FROM {DIGEST} WHERE bytes IS NULL AND cleared < ? LIMIT ?",
+            f"SELECT id FROM {DIGEST} WHERE bytes IS NULL AND ended < ? LIMIT ?",
             now - _SETTLED_SECONDS,
             _AT_ONCE,
         )

@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 
 from pydantic import AfterValidator, BaseModel, Field
 
-from emberwatch.storage.record import Record
+from emberwatch.panel.record import Record
 from emberwatch.storage.store import DIGEST, Store
 
 MAX_ID = 2**53
@@ -37,7 +37,7 @@ def search(store: Store, wanted: Filter, limit: int) -> list[Record]:
     given = {sql: value for sql, value in conditions.items() if value is not None}
     ids = f"SELECT id FROM {DIGEST} WHERE {' AND '.join(['1', *given])} ORDER BY id DESC LIMIT ?"
     sql = f"SELECT * FROM incidents WHERE id IN ({ids}) ORDER BY id DESC"
-    return [Record(**row) for row in store.query(sql, *given.values(), limit)]
+    return [Record.from_row(row) for row in store.query(sql, *given.values(), limit)]
 
 
 def search_all(store: Store, wanted: Filter) -> Iterator[list[Record]]:

@@ -2,6 +2,8 @@
 
 import json
 import sqlite3
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from threading import RLock
 from time import monotonic
@@ -15,7 +17,7 @@ FILE_NAME = "emberwatch.db"
 DIGEST = "incidents INDEXED BY incidents_digest"
 _MIGRATIONS = sorted(Path(__file__).parent.glob("[0-9]*.sql"))
 _RETRY_SECONDS = 3.0
-_JSON_COLUMNS = {"box", "size", "told", "frame_boxes", "evidence", "body"}
+_JSON_COLUMNS = {"box", "size", "told", "frame_boxes", "evidence", "progress", "memory", "body"}
 
 Row = dict[str, Any]
 
@@ -24,11 +26,12 @@ class InUseError(InputError):
     """Another service has this data folder."""
 
 
+def _decoded(columns: Iterable[tuple[str, Any]]) -> Row:
+    return {name: json.loads(v) if name in _JSON_COLUMNS else v for name, v in columns}
+
+
 def _row(cursor: sqlite3.Cursor, values: tuple[Any, ...]) -> Row:
-    names = (column[0] for column in cursor.description)
-    return {
-        n: json.loads(v) if n in _JSON_COLUMNS else v for n, v in zip(names, values, strict=True)
-    }
+    return _decoded(zip((column[0] for column in cursor.description), values, strict=True))
 
 
 def _connect(path: Path, locking: str) -> sqlite3.Connection:
@@ -82,8 +85,10 @@ class Store:
             return self._last_ids[table]
 
     def put(self, table: str, row: Row) -> None:
+        """A row that cannot be stored fails here, where it spoils no other."""
+        values = {name: json.dumps(v) if name in _JSON_COLUMNS else v for name, v in row.items()}
         with self._lock:
-            self._staged[table, row["id"]] = row
+            self._staged[table, row["id"]] = values
 
     def delete(self, table: str, id: int | str) -> None:
         with self._lock:
@@ -92,12 +97,21 @@ class Store:
     def get(self, table: str, id: int | str) -> Row | None:
         with self._lock:
             if (table, id) in self._staged:
-                return self._staged[table, id]
+                return (row := self._staged[table, id]) and _decoded(row.items())
             return next(iter(self.query(f"SELECT * FROM {table} WHERE id = ?", id)), None)
 
     def query(self, sql: str, *values: Any) -> list[Row]:
         with self._lock:
             return self._db.execute(sql, values).fetchall()
+
+    @contextmanager
+    def transaction(self) -> Iterator[None]:
+        """What is staged inside is committed together."""
+        with self._lock:
+            try:
+                yield
+            finally:
+                self.commit()
 
     def commit(self) -> None:
         with self._lock:
@@ -117,8 +131,7 @@ class Store:
         if row is None:
             self._db.execute(f"DELETE FROM {table} WHERE id = ?", [id])
             return
-        values = [json.dumps(v) if name in _JSON_COLUMNS else v for name, v in row.items()]
-        marks = ", ".join("?" * len(row))
+        marks, values = ", ".join("?" * len(row)), list(row.values())
         self._db.execute(f"REPLACE INTO {table} ({', '.join(row)}) VALUES ({marks})", values)
 
     def close(self) -> None:

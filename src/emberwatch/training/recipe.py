@@ -27,6 +27,10 @@ class Augmentation:
     sharpen: float = 0
     paste: float = 0
     """Of small flames and their look-alikes being pasted in."""
+    quarter_turn: float = 0
+    """Of a picture lying on a side or upside down, as some cameras are mounted."""
+    half_width: float = 0
+    """Of a picture being squeezed as a recorder's 1080N is."""
 
 
 @dataclass(frozen=True)
@@ -102,6 +106,28 @@ RECIPES = {
             paste=0.18,
         ),
     ),
+    "site": Recipe(
+        size=512,
+        scales=(0.625, 0.75, 0.875, 1, 1.125),
+        learning_rate=1.1e-3,
+        box_free_weight=2,
+        hard_share=0.25,
+        weight_decay=0.08,
+        augmentation=Augmentation(
+            mosaic=0.45,
+            hue_degrees=4,
+            grey=0.12,
+            blur_and_jpeg=0.12,
+            close_up=0.3,
+            zoom_range=(0.8, 1.35),
+            mosaic_zoom_range=(0.9, 1.8),
+            conditions=0.06,
+            sharpen=0.5,
+            paste=0.15,
+            quarter_turn=0.15,
+            half_width=0.05,
+        ),
+    ),
     "garden": replace(
         _PAPER_SCHEDULE,
         network="sss-yolov8n",
@@ -117,6 +143,11 @@ RECIPES = {
         ),
     ),
 }
+
+
+def upgraded(stored: dict[str, Any]) -> dict[str, Any]:
+    """A recipe that 0.1.0 stored with a run, with the settings that it did not have yet."""
+    return stored | {"augmentation": {"quarter_turn": 0, "half_width": 0} | stored["augmentation"]}
 
 
 def named_recipe(name: str, **changes: Any) -> Recipe:

@@ -25,7 +25,7 @@ from emberwatch.training.checkpoint import Checkpoint, torch_backend
 from emberwatch.training.curves import plot_history
 from emberwatch.training.data.batches import Batches, Plan
 from emberwatch.training.distributed import ProcessGroup
-from emberwatch.training.recipe import Augmentation, Recipe
+from emberwatch.training.recipe import Recipe, upgraded
 from emberwatch.training.schedule import plan_step, rate_factor, sizes
 from emberwatch.training.train_step import DivergedError, TrainStep
 
@@ -108,14 +108,11 @@ class Trainer:
                 )
             return None
         saved = Checkpoint.load(self.folder / LAST)
-        for key, value in saved.run["identity"].items():
-            if isinstance(value, dict):
-                # Settings that are newer than the run were at their defaults in it.
-                value = json.loads(json.dumps(asdict(Augmentation(**value))))
-            if self._identity.get(key) != value:
+        for key, value in upgraded(saved.run["identity"]).items():
+            if self._identity[key] != value:
                 raise InputError(
                     self.folder,
-                    f"holds a run with {key} {value}, not {self._identity.get(key)}; "
+                    f"holds a run with {key} {value}, not {self._identity[key]}; "
                     "repeat its options to resume it, or choose another --out",
                 )
         return saved

@@ -4,20 +4,18 @@ import asyncio
 from time import monotonic
 
 from fastapi import APIRouter, HTTPException, Response
+from fastapi.concurrency import run_in_threadpool
 from pydantic import BaseModel, Field
 
 from emberwatch.config.settings import Sensitivity, Strict, Zone
-from emberwatch.console.api.context import ThePost, TheService, User, gives
+from emberwatch.console.api.context import TheCamera, TheService, User, gives
 from emberwatch.console.api.views import Camera
-from emberwatch.media.drawing import draw
 from emberwatch.media.pictures import to_jpeg
-from emberwatch.media.scaling import shrink
-from emberwatch.service.controls import MAX_SNOOZE_MINUTES
+from emberwatch.panel.panel import MAX_SNOOZE_MINUTES, RefusedError
 
 router = APIRouter(prefix="/cameras", tags=["cameras"])
 
 _LIVE_SECONDS = 3.0
-_LIVE_SIDE = 1280
 
 
 class Changes(Strict):
@@ -40,54 +38,53 @@ class DrillResult(BaseModel):
 
 @router.get("")
 def list_cameras(service: TheService) -> list[Camera]:
-    return [Camera.of(post) for post in service.posts.values()]
+    return [Camera.of(camera, service) for camera in service.cameras.values()]
 
 
 @router.get("/{camera}")
-def get_camera(post: ThePost) -> Camera:
-    return Camera.of(post)
+def get_camera(camera: TheCamera, service: TheService) -> Camera:
+    return Camera.of(camera, service)
 
 
 @router.get("/{camera}/picture", **gives("image/jpeg"))
-async def picture(post: ThePost, live: bool = False) -> Response:
+async def picture(camera: TheCamera, service: TheService, live: bool = False) -> Response:
     """The latest look, with its boxes. `live` asks for larger and more frequent ones."""
-    camera = post.camera
     if live:
         camera.eager_until = monotonic() + _LIVE_SECONDS
-    if not (view := camera.view):
+    if not (latest := camera.picture):
         raise HTTPException(404, "the camera has sent no picture yet")
-    sight, whole = view.sight, view.whole if live else None
-    pixels = sight.upright() if whole is None else shrink(whole, _LIVE_SIDE)
-    if boxes := camera.reporter.shown(sight.detections):
-        pixels = draw(pixels, boxes.scaled(*pixels.shape[1::-1]))
+    pixels = latest.drawn() if live else latest.drawn(service.pipeline.detector.size)
     return Response(to_jpeg(pixels, quality=80), media_type="image/jpeg")
 
 
 @router.patch("/{camera}")
-def change_camera(changes: Changes, post: ThePost, user: User) -> Camera:
+def change_camera(changes: Changes, camera: TheCamera, service: TheService, user: User) -> Camera:
     """It applies at once, and holds until the settings file changes the same key."""
     if values := changes.model_dump(exclude_unset=True):
-        post.controls.change(user, **values)
-    return Camera.of(post)
+        camera.controls.change(user, **values)
+    return Camera.of(camera, service)
 
 
 @router.post("/{camera}/snooze")
-def snooze(request: Snooze, post: ThePost, user: User) -> Camera:
+def snooze(request: Snooze, camera: TheCamera, service: TheService, user: User) -> Camera:
     """Incidents are recorded but not notified meanwhile. Faults still are."""
-    post.controls.snooze(request.minutes, user)
-    return Camera.of(post)
+    with service.site.change() as panel:
+        panel.snooze(camera.name, request.minutes, user)
+    return Camera.of(camera, service)
 
 
 @router.post("/{camera}/drill")
-async def drill(post: ThePost, service: TheService) -> DrillResult:
-    """Run a drill, and answer when it is over."""
-    started = service.start_drill(post.camera)
-    while not (started.record or started.expired):
+async def drill(camera: TheCamera, service: TheService) -> DrillResult:
+    """Run a drill, and answer when it is over. It gives way to a real alarm, with 409."""
+    started, site = await run_in_threadpool(camera.start_drill), service.site
+    while not started.over:
         await asyncio.sleep(0.2)
     for _ in range(50):
-        undelivered = service.site.outbox.holding(started.record.id) if started.record else []
+        undelivered = site.outbox.holding(started.incident) if started.incident else []
         if not undelivered:
             break
         await asyncio.sleep(0.2)
-    incident = started.record.id if started.record else None
-    return DrillResult(passed=incident is not None, incident=incident, undelivered=undelivered)
+    if obstacle := started.cancelled or site.panel.drill_obstacle(camera.name):
+        raise RefusedError(f"the drill was cancelled, as {obstacle}")
+    passed = started.incident is not None
+    return DrillResult(passed=passed, incident=started.incident, undelivered=undelivered)

@@ -6,8 +6,9 @@ from fastapi import Depends, HTTPException, Path, Request, Response
 
 from emberwatch.config.settings import slug
 from emberwatch.console.logins import Logins
-from emberwatch.service.service import Post, Service
-from emberwatch.storage.record import Record
+from emberwatch.panel.record import Record
+from emberwatch.service.camera import Camera
+from emberwatch.service.service import Service
 from emberwatch.storage.search import MAX_ID
 
 
@@ -28,20 +29,22 @@ TheLogins = Annotated[Logins, Depends(_logins)]
 User = Annotated[str, Depends(_user)]
 
 
-async def _post(camera: Annotated[str, Path(description="Its `id`.")], service: TheService) -> Post:
-    for name, post in service.posts.items():
+async def _camera(
+    camera: Annotated[str, Path(description="Its `id`.")], service: TheService
+) -> Camera:
+    for name, found in service.cameras.items():
         if camera in (name, slug(name)):
-            return post
+            return found
     raise HTTPException(404, "there is no such camera")
 
 
 def _record(incident: Annotated[int, Path(ge=0, le=MAX_ID)], service: TheService) -> Record:
-    if record := service.site.incidents.find(incident):
+    if record := service.site.find(incident):
         return record
     raise HTTPException(404, "there is no such incident")
 
 
-ThePost = Annotated[Post, Depends(_post)]
+TheCamera = Annotated[Camera, Depends(_camera)]
 TheRecord = Annotated[Record, Depends(_record)]
 
 

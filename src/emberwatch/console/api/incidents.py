@@ -15,8 +15,8 @@ from starlette.background import BackgroundTask
 from emberwatch.config.settings import Strict
 from emberwatch.console.api.context import TheRecord, TheService, User, gives
 from emberwatch.console.api.views import Incident, Story
+from emberwatch.panel.record import Verdict
 from emberwatch.service.site_dataset import pack_site_dataset
-from emberwatch.storage.record import Verdict
 from emberwatch.storage.search import MAX_ID, Filter, search, search_all
 
 router = APIRouter(tags=["incidents"])
@@ -26,7 +26,13 @@ class Page(Filter):
     limit: int = Field(50, ge=1, le=500)
 
 
-class Judgement(Strict):
+class Answer(Strict):
+    revision: int | None = Field(
+        None, description="The one that was shown. If there is a later one, the answer is 409."
+    )
+
+
+class Judgement(Answer):
     verdict: Verdict | None
     note: str = Field("", max_length=2000)
 
@@ -42,12 +48,14 @@ def list_incidents(page: Annotated[Page, Query()], service: TheService) -> list[
     """Newest first."""
     site = service.site
     found = search(site.store, page, page.limit)
-    return [Incident.of(site.incidents.open.get(record.id, record)) for record in found]
+    return [Incident.of(site.panel.open.get(record.id, record)) for record in found]
 
 
 @router.get("/incidents.csv", **gives("text/csv"))
 def export_incidents(wanted: Annotated[Filter, Query()], service: TheService) -> Response:
-    columns = [name for name in Incident.model_fields if name != "box"]
+    columns = [
+        name for name in Incident.model_fields if name not in ("box", "revision", "sounding")
+    ]
 
     def chunks() -> Iterator[bytes]:
         yield ",".join(columns).encode("utf-8-sig") + b"\r\n"
@@ -95,23 +103,40 @@ def clip(
     fresh = request.headers.get("range", "bytes=0-").startswith("bytes=0-")
     if original or not (playable := site.files.playable(record.token, fresh)):
         raise HTTPException(404, "it has no clip")
-    with site.event_log.change():
-        if (current := site.incidents.find(record.id)) and current.bytes is not None:
+    with site.change() as panel:
+        if (current := site.find(record.id)) and current.bytes is not None:
             current.bytes = site.files.size(record.token)
-            site.incidents.save(current)
+            panel.changes.save(current)
     return FileResponse(playable, media_type="video/mp4")
 
 
 @router.post("/incidents/{incident}/acknowledge")
-def acknowledge(record: TheRecord, service: TheService, user: User) -> Incident:
-    """Stop the reminders. If the fire grows, or turns to flame, it notifies again."""
-    service.site.incidents.acknowledge(record, user)
+def acknowledge(
+    record: TheRecord, service: TheService, user: User, answer: Answer | None = None
+) -> Incident:
+    """Answer this one incident. If the fire gets worse, or goes on, it notifies again."""
+    with service.site.change() as panel:
+        record = service.site.find(record.id) or record
+        panel.acknowledge(record, user, answer.revision if answer else None)
+    return Incident.of(record)
+
+
+@router.post("/incidents/{incident}/close")
+def close(
+    record: TheRecord, service: TheService, user: User, answer: Answer | None = None
+) -> Incident:
+    """Say that it is out, where the camera cannot show that. Refused while the fire is seen."""
+    with service.site.change() as panel:
+        record = service.site.find(record.id) or record
+        panel.declare_out(record, user, answer.revision if answer else None)
     return Incident.of(record)
 
 
 @router.put("/incidents/{incident}/verdict")
 def mark(judgement: Judgement, record: TheRecord, service: TheService, user: User) -> Incident:
-    service.site.incidents.judge(record, judgement.verdict, judgement.note, user)
+    with service.site.change() as panel:
+        record = service.site.find(record.id) or record
+        panel.mark(record, judgement.verdict, judgement.note, user, judgement.revision)
     return Incident.of(record)
 
 

@@ -11,7 +11,7 @@ from fastapi.responses import StreamingResponse
 from emberwatch.console.api.context import TheLogins, TheService, gives
 from emberwatch.console.api.views import Status
 from emberwatch.console.logins import COOKIE
-from emberwatch.notifications.wording import SiteEvent
+from emberwatch.panel.changes import SiteEvent
 
 router = APIRouter(tags=["events"])
 

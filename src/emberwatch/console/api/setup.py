@@ -7,7 +7,7 @@ from pydantic import BaseModel, StringConstraints
 
 from emberwatch.config.added import Added, Kind
 from emberwatch.config.settings import CameraSettings, Name, NotifierSettings, Strict, slug
-from emberwatch.console.api.context import ThePost, TheService, User
+from emberwatch.console.api.context import TheCamera, TheService, User
 from emberwatch.console.api.views import Camera
 from emberwatch.notifications.notifiers import make_notifier
 from emberwatch.service.doctor import try_notifier
@@ -53,26 +53,26 @@ def _notifier_named(service: Service, id: str) -> str:
 
 @router.post("/cameras", status_code=201)
 def add_camera(new: NewCamera, service: TheService, user: User) -> Camera:
-    settings, event_log = CameraSettings(**new.model_dump()).as_added(), service.site.event_log
+    settings, site = CameraSettings(**new.model_dump()).as_added(), service.site
     # The console must not be a way to read this machine's files.
     if not ((address := settings.address()).format or address.target.startswith(_CAMERA_SCHEMES)):
         raise HTTPException(422, "give an rtsp:// or http:// URL, or a webcam's number")
-    with event_log.change():
-        if new.name in service.posts:
+    with site.change():
+        if new.name in service.cameras:
             raise HTTPException(409, "there is a camera of that name already")
         Added(service.settings.data_dir).set("cameras", new.name, new.model_dump(exclude={"name"}))
-        event_log.log("add", new.name, by=user)
+        site.log("add", new.name, by=user)
         service.add_camera(settings)
-        return Camera.of(service.posts[new.name])
+        return Camera.of(service.cameras[new.name], service)
 
 
 @router.delete("/cameras/{camera}", status_code=204)
-def remove_camera(post: ThePost, service: TheService, user: User) -> None:
+def remove_camera(camera: TheCamera, service: TheService, user: User) -> None:
     """Its incidents stay."""
-    with service.site.event_log.change():
-        name = post.camera.name
-        _take_out(service, "cameras", post.camera.settings)
-        service.site.event_log.log("remove", name, by=user)
+    with service.site.change():
+        name = camera.name
+        _take_out(service, "cameras", camera.settings)
+        service.site.log("remove", name, by=user)
         service.remove_camera(name)
 
 
@@ -84,12 +84,12 @@ def add_notifier(new: NewNotifier, service: TheService, user: User) -> Trial:
     values = {{"http": "webhook", "mqtt": "mqtt"}.get(scheme, "apprise"): url}
     settings = NotifierSettings.model_validate({"name": new.name, **values}).as_added()
     make_notifier(settings)
-    with site.event_log.change():
+    with site.change():
         if new.name in site.outbox.senders:
             raise HTTPException(409, "there is a notifier of that name already")
         Added(service.settings.data_dir).set("notifiers", new.name, values)
-        site.event_log.log("add", None, notifier=new.name, by=user)
-        site.outbox.add(settings).start(service.acknowledge_camera)
+        site.log("add", None, notifier=new.name, by=user)
+        site.add_notifier(settings).start(service.acknowledge_camera)
     return test_notifier(new.name, service)
 
 
@@ -101,9 +101,8 @@ def test_notifier(notifier: str, service: TheService) -> Trial:
 
 @router.delete("/notifiers/{notifier}", status_code=204)
 def remove_notifier(notifier: str, service: TheService, user: User) -> None:
-    with service.site.event_log.change():
+    with service.site.change():
         name = _notifier_named(service, notifier)
         _take_out(service, "notifiers", service.site.outbox.senders[name].settings)
-        service.site.event_log.log("remove", None, notifier=name, by=user)
-        service.site.outbox.remove(name)
-        service.site.faults.forget(None, f"notifier {name}")
+        service.site.log("remove", None, notifier=name, by=user)
+        service.site.remove_notifier(name)

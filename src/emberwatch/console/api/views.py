@@ -7,8 +7,10 @@ from pydantic import BaseModel, Field
 
 from emberwatch.config.settings import Sensitivity, slug
 from emberwatch.detections import Box
-from emberwatch.service.service import Post, Service
-from emberwatch.storage.record import Record, Verdict, timestamp
+from emberwatch.panel.changes import timestamp
+from emberwatch.panel.record import Record, Sight, Verdict
+from emberwatch.service import camera as cameras
+from emberwatch.service.service import Service
 
 
 class Incident(BaseModel):
@@ -19,17 +21,23 @@ class Incident(BaseModel):
     box: Box = Field(description="In pixels of the camera's picture.")
     start: str
     alarm: str
-    cleared: str | None
+    cleared: str | None = Field(description="When its camera stopped following it.")
     drill: bool
     acknowledged_by: str | None
     verdict: Verdict | None
     note: str
+    sight: Sight
+    ended: str | None = Field(description="When it was both cleared and answered.")
+    revision: int = Field(description="It rises whenever the incident needs answering anew.")
+    sounding: bool = Field(description="Whether it is calling for an answer.")
 
     @classmethod
     def of(cls, record: Record) -> "Incident":
-        times = {name: getattr(record, name) for name in ("start", "alarm", "cleared")}
+        times = {name: getattr(record, name) for name in ("start", "alarm", "cleared", "ended")}
         written = {name: time and timestamp(time) for name, time in times.items()}
-        return cls.model_validate(vars(record) | record.details() | written)
+        return cls.model_validate(
+            vars(record) | record.details() | written | {"sounding": record.sounding}
+        )
 
 
 class Story(Incident):
@@ -57,20 +65,20 @@ class Camera(BaseModel):
     removable: bool = Field(description="Whether it was added through the API.")
 
     @classmethod
-    def of(cls, post: Post) -> "Camera":
-        camera, controls = post
-        view, settings, fault = camera.view, controls.settings, camera.fault
+    def of(cls, camera: cameras.Camera, service: Service) -> "Camera":
+        panel, picture, settings = service.site.panel, camera.picture, camera.settings
+        fault = panel.faults.of(camera.name)
         return cls(
             id=slug(camera.name),
             name=camera.name,
             area=settings.area,
-            state=camera.state,
+            state=panel.state_of(camera.name),
             fault=fault["cause"] if fault else None,
-            size=view.sight.size if view else None,
+            size=picture.size if picture else None,
             looks=camera.looks,
-            seconds_since_look=round(monotonic() - camera.seen_at, 1) if view else None,
-            silenced=controls.silenced,
-            snoozed_seconds=round(controls.snoozed_seconds),
+            seconds_since_look=round(monotonic() - camera.looked_at, 1) if picture else None,
+            silenced=panel.is_silenced(camera.name),
+            snoozed_seconds=round(panel.snoozed_seconds(camera.name)),
             drilling=camera.drill is not None,
             sensitivity=settings.sensitivity,
             night_sensitivity=settings.night_sensitivity,
@@ -92,7 +100,7 @@ class Notifier(BaseModel):
 class Status(BaseModel):
     alive: bool = Field(description="False if the service has stopped looking.")
     cameras: list[Camera]
-    open: list[Incident]
+    open: list[Incident] = Field(description="Those that are not over, nor marked as false.")
     faults: list[str] = Field(description="The service's own.")
     notifiers: list[Notifier]
 
@@ -101,9 +109,9 @@ class Status(BaseModel):
         site = service.site
         return cls(
             alive=service.alive,
-            cameras=[Camera.of(post) for post in service.posts.values()],
-            open=[Incident.of(record) for record in list(site.incidents.open.values())],
-            faults=[fault["cause"] for fault in site.faults.of_service()],
+            cameras=[Camera.of(camera, service) for camera in service.cameras.values()],
+            open=[Incident.of(record) for record in site.panel.alarms()],
+            faults=[fault["cause"] for fault in site.panel.faults.of_service()],
             notifiers=[
                 Notifier(
                     id=slug(name),

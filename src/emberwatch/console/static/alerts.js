@@ -1,19 +1,17 @@
 // What every page shows when something is wrong: banners, the tab's title, and the alarm itself.
 
-import { api, state } from "./api.js";
+import { answer, state } from "./api.js";
 import { button, el, redraw } from "./dom.js";
 import { blocked, sound } from "./sound.js";
-import { capital, clock, headline } from "./words.js";
+import { capital, clock, headline, sight } from "./words.js";
 
 const takeover = document.getElementById("takeover");
 const setAside = new Set();
-const keyOf = (incident) => `${incident.id} ${incident.label}`;
+const keyOf = (incident) => `${incident.id} ${incident.revision}`;
 
-function unanswered() {
-  const { open = [], cameras = [] } = state.status ?? {};
-  const silenced = new Set(cameras.filter((camera) => camera.silenced).map((camera) => camera.name));
-  return open.filter((one) => !one.acknowledged_by && !one.drill && !silenced.has(one.camera));
-}
+// What still burns comes first.
+const unanswered = () =>
+  (state.status?.open ?? []).filter((one) => one.sounding).sort((a, b) => Boolean(a.cleared) - Boolean(b.cleared));
 
 // Each is [kind, text, link's text, link].
 function notices(alarms) {
@@ -24,7 +22,7 @@ function notices(alarms) {
   if (link === "signed out") return [["lost", "Not watching: you are signed out."]];
   if (link !== "live") return [];
   return [
-    ...alarms.slice(0, 3).map((one) => ["alarm", `${headline(one)}.`, "Open it", `#/incidents/${one.id}`]),
+    ...alarms.slice(0, 3).map((one) => ["alarm", `${headline(one)}. ${sight(one)}.`, "Open it", `#/incidents/${one.id}`]),
     ...status.faults.map((cause) => ["fault", `Fault: ${cause}.`]),
     !status.notifiers.length && ["note", "No notifier is set up, so nobody is told of a fire.", "Add one", "#/setup"],
     blocked() && ["note", "The browser is blocking the alarm sound.", "Turn sound on"],
@@ -44,14 +42,15 @@ function alarmPage(incident, others) {
   };
   const problem = el("p", { role: "alert" });
   const acknowledge = () =>
-    api(`incidents/${incident.id}/acknowledge`, "POST").catch((error) => {
+    answer(incident, "acknowledge").catch((error) => {
       problem.textContent = `Not acknowledged: ${error.message}.`;
     });
   return [
     // Focus goes here, so that a key pressed for something else answers no alarm.
     el("h1", { tabindex: -1, autofocus: true }, `▲ ${headline(incident)}`),
     el("p", {}, `Since ${clock(incident.alarm)}`, others > 0 && `, and ${others} more`),
-    el("img", { src: `api/incidents/${incident.id}/snapshot?${incident.label}`, alt: "The snapshot" }),
+    incident.sight !== "seen" && el("p", {}, `${sight(incident)}. Check the place before you acknowledge.`),
+    el("img", { src: `api/incidents/${incident.id}/snapshot?${incident.revision}`, alt: "The snapshot" }),
     el("div", { class: "row" }, button("Acknowledge", acknowledge, "primary"), button("Look closer", look)),
     state.link !== "live" && el("p", {}, "The service has been lost since."),
     blocked() && el("p", {}, "The browser is blocking the alarm sound."),
@@ -59,6 +58,8 @@ function alarmPage(incident, others) {
   ];
 }
 
+// The second click of a double click would answer the next alarm, which nobody has seen.
+takeover.addEventListener("click", (event) => event.detail > 1 && event.stopPropagation(), true);
 takeover.addEventListener("close", () => unanswered().forEach((one) => setAside.add(keyOf(one))));
 
 export function showAlerts() {
@@ -67,12 +68,12 @@ export function showAlerts() {
   redraw(document.getElementById("banners"), shown, () => shown.map(banner));
 
   const lost = ["lost", "signed out"].includes(state.link);
-  const open = state.status?.open.filter((one) => !one.drill) ?? [];
+  const open = state.status?.open ?? [];
   const faulty = state.status?.faults.length || state.status?.cameras.some((camera) => camera.fault);
   let news = faulty ? "Fault" : null;
   if (lost) news = "NOT WATCHING";
   if (alarms.length) news = `ALARM: ${headline(alarms[0])}`;
-  else if (open.length && !lost) news = `${capital(open[0].label)} going on`;
+  else if (open.length && !lost) news = `${capital(open[0].label)} ${open[0].sight === "seen" ? "going on" : "not known to be out"}`;
   document.title = news ? `${news} · Emberwatch` : "Emberwatch";
   document.body.classList.toggle("stale", lost);
   sound(alarms.length ? "alarm" : lost && state.status ? "lost" : null);
@@ -80,7 +81,7 @@ export function showAlerts() {
   for (const key of setAside) if (!alarms.some((one) => keyOf(one) === key)) setAside.delete(key);
   const fresh = alarms.filter((one) => !setAside.has(keyOf(one)));
   if (fresh.length) {
-    const key = [keyOf(fresh[0]), alarms.length, state.link, blocked()];
+    const key = [keyOf(fresh[0]), fresh[0].sight, alarms.length, state.link, blocked()];
     redraw(takeover, key, () => alarmPage(fresh[0], alarms.length - 1));
     if (!takeover.open) takeover.showModal();
   } else if (takeover.open) takeover.close();

@@ -17,6 +17,9 @@ export async function api(path, method = "GET", body) {
   throw Object.assign(new Error(text.replace("Value error, ", "")), { status: reply.status });
 }
 
+// It answers the incident as it was shown. If that has got worse since, the service refuses.
+export const answer = ({ id, revision }, action) => api(`incidents/${id}/${action}`, "POST", { revision });
+
 export function follow(changed) {
   let source, opened;
   function open() {

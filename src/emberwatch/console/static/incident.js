@@ -1,6 +1,6 @@
 // One incident: what was seen, why it alarmed, and what people did about it.
 
-import { api } from "./api.js";
+import { answer, api } from "./api.js";
 import { button, card, el, field, form, hint, put, redraw, toast } from "./dom.js";
 import { evidencePlot } from "./evidence.js";
 import { clock, describe, headline, incidentBadges, moment } from "./words.js";
@@ -16,7 +16,7 @@ export function incidentPage(id) {
   let incident = null;
   let wasOpen = true;
 
-  const mark = (verdict) => api(`${path}/verdict`, "PUT", { verdict, note: note.value }).then(load);
+  const mark = (verdict) => api(`${path}/verdict`, "PUT", { verdict, note: note.value, revision: incident.revision }).then(load);
   const markButton = (verdict, text) => {
     const node = button(text, () => mark(incident.verdict === verdict ? null : verdict));
     node.ariaPressed = incident.verdict === verdict;
@@ -26,14 +26,16 @@ export function incidentPage(id) {
   async function load() {
     const found = await api(path);
     if (!incident) note.value = found.note;
+    else if (incident.revision !== found.revision) snapshot.src = `api/${path}/snapshot?${found.revision}`;
     incident = found;
-    redraw(heading, [headline(found), found.cleared, found.acknowledged_by, found.verdict], () => [
+    redraw(heading, [headline(found), found.sight, found.ended, found.sounding, found.acknowledged_by, found.verdict], () => [
       el("h1", {}, headline(found)),
       el("div", { class: "row" }, el("span", {}, moment(found.alarm)), incidentBadges(found)),
     ]);
     const focused = answers.contains(document.activeElement);
-    redraw(answers, [found.acknowledged_by, found.verdict], () => [
-      !found.acknowledged_by && button("Acknowledge", () => api(`${path}/acknowledge`, "POST").then(load), "primary"),
+    redraw(answers, [found.acknowledged_by, found.verdict, found.revision, found.sight, found.cleared], () => [
+      !found.acknowledged_by && button("Acknowledge", () => answer(found, "acknowledge").then(load), "primary"),
+      found.sight === "unknown" && !found.cleared && button("I have checked: it is out", () => answer(found, "close").then(load)),
       markButton("real", "Real fire"),
       markButton("false", "False alarm"),
     ]);

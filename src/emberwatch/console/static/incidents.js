@@ -64,7 +64,7 @@ export function incidentsPage() {
   more.hidden = true;
 
   function update(status) {
-    const now = JSON.stringify(status.open.map((one) => [one.id, one.label, one.acknowledged_by]));
+    const now = JSON.stringify(status.open.map((one) => [one.id, one.revision, one.sight, one.acknowledged_by]));
     if (now !== seen) load();
     seen = now;
   }

@@ -1,7 +1,8 @@
 // Cameras' latest pictures, with their states.
 
+import { state } from "./api.js";
 import { el, redraw } from "./dom.js";
-import { badge, capital, silence, stateOf } from "./words.js";
+import { badge, capital, sight, silence, stateOf } from "./words.js";
 
 const OLD_SECONDS = 8;
 
@@ -14,6 +15,8 @@ function cameraTile(id) {
     const kind = stateOf(camera);
     const old = camera.seconds_since_look > OLD_SECONDS;
     const remarks = kind === "unknown" ? [] : [
+      ...new Set(state.status.open.filter((one) => one.camera === camera.name).map((one) =>
+        `${sight(one)}, ${one.acknowledged_by ? `acknowledged by ${one.acknowledged_by}` : "not answered"}`)),
       camera.fault && capital(camera.fault),
       silence(camera),
       camera.drilling && "Drill under way",

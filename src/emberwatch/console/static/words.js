@@ -27,8 +27,12 @@ export function silence(camera) {
   return camera.silenced ? "Silent hours" : null;
 }
 
+const SIGHTS = { seen: "Going on", no_longer_seen: "No longer seen", unknown: "Not known to be out" };
+export const sight = (incident) => SIGHTS[incident.sight];
+
 export const incidentBadges = (incident) => [
-  incident.cleared ? badge("plain", "Over") : badge("alarm", "▲ Going on"),
+  incident.ended ? badge("plain", "Over") : incident.verdict !== "false" && badge("alarm", `▲ ${sight(incident)}`),
+  incident.sounding && badge("alarm", "Not answered"),
   incident.acknowledged_by && badge("plain", `Acknowledged by ${incident.acknowledged_by}`),
   incident.verdict === "real" && badge("fault", "Real fire"),
   incident.verdict === "false" && badge("quiet", "False alarm"),
@@ -41,7 +45,7 @@ export function describe(event) {
   const text = {
     alarm: `${event.drill ? "Drill" : "Alarm"}: ${event.label}${event.silenced ? ", while silenced" : ""}`,
     escalate: "Worse",
-    clear: "Cleared",
+    clear: "No longer seen",
     close: "Closed",
     acknowledge: "Acknowledged",
     mark: event.verdict ? `Marked ${event.verdict}` : "Noted",

@@ -6,7 +6,7 @@ from importlib import import_module
 from typing import NamedTuple
 
 from emberwatch.config.settings import NotifierSettings
-from emberwatch.notifications.wording import SiteEvent
+from emberwatch.panel.changes import SiteEvent
 
 TIMEOUT_SECONDS = 10.0
 
@@ -19,11 +19,12 @@ class DeliveryError(Exception):
     """Its text is our own, and holds no part of a URL."""
 
 
-class CameraState(NamedTuple):
+class Indicators(NamedTuple):
     """A camera's state, for notifiers that show states as well as events."""
 
     alarm: bool
     fault: bool
+    seeing: bool
 
 
 class Notifier:
@@ -34,7 +35,7 @@ class Notifier:
     def start(self, acknowledge: Callable[[str], None] | None) -> None:
         """`acknowledge` takes a camera's name. Without it, this is only a trial."""
 
-    def show(self, cameras: Mapping[str, CameraState], service_fault: bool) -> None:
+    def show(self, cameras: Mapping[str, Indicators], service_fault: bool) -> None:
         """Called often. It must not block."""
 
     def close(self) -> None:

@@ -6,7 +6,8 @@ from apprise.attachment.memory import AttachMemory
 from emberwatch.config.settings import NotifierSettings
 from emberwatch.errors import InputError
 from emberwatch.notifications.notifiers import DeliveryError, Notifier
-from emberwatch.notifications.wording import SiteEvent, message, title
+from emberwatch.notifications.wording import message, title
+from emberwatch.panel.changes import SiteEvent
 
 _TYPES = {
     "fault": NotifyType.WARNING,

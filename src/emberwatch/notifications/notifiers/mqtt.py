@@ -14,8 +14,8 @@ from emberwatch.address import Address
 from emberwatch.config.settings import NotifierSettings, revealed, slug
 from emberwatch.errors import InputError
 from emberwatch.notifications.home_assistant import BIRTH_TOPIC, Topics
-from emberwatch.notifications.notifiers import TIMEOUT_SECONDS, CameraState, DeliveryError, Notifier
-from emberwatch.notifications.wording import SiteEvent
+from emberwatch.notifications.notifiers import TIMEOUT_SECONDS, DeliveryError, Indicators, Notifier
+from emberwatch.panel.changes import SiteEvent
 
 _PORTS = {"mqtt": 1883, "mqtts": 8883}
 
@@ -73,7 +73,7 @@ class Mqtt(Notifier):
         elif self._acknowledge and not received.retain and received.topic in self._buttons:
             self._acknowledge(self._buttons[received.topic])
 
-    def show(self, cameras: Mapping[str, CameraState], service_fault: bool) -> None:
+    def show(self, cameras: Mapping[str, Indicators], service_fault: bool) -> None:
         with self._lock:
             if self._resend:
                 self._resend, self._shown, self._published, self._buttons = False, None, {}, {}

@@ -5,7 +5,8 @@ from base64 import b64encode
 from emberwatch.config.settings import NotifierSettings, revealed
 from emberwatch.notifications.http import Endpoint
 from emberwatch.notifications.notifiers import Notifier
-from emberwatch.notifications.wording import SiteEvent, message, title
+from emberwatch.notifications.wording import message, title
+from emberwatch.panel.changes import SiteEvent
 
 
 class Webhook(Notifier):

@@ -20,6 +20,7 @@ from emberwatch.parallel import Item, Result, in_order
 from emberwatch.pipeline.pipeline import Pipeline
 from emberwatch.pipeline.replay import Replay, replay
 from emberwatch.service.cluster.connection import as_file, connect
+from emberwatch.service.cluster.scheduler_address import SchedulerAddress
 
 _PICTURES_A_TASK = 32
 _WAIT_FOR_A_WORKER_SECONDS = 20
@@ -27,20 +28,24 @@ _loading = Lock()
 
 
 def detect_on(
-    address: str, jobs: list[Job], model: Path | None, options: dict[str, Any]
+    scheduler: SchedulerAddress, jobs: list[Job], model: Path | None, options: dict[str, Any]
 ) -> Iterator[Outcome]:
     Detector(model, **options)  # A bad model or option is best refused here.
     absolute = (Job(os.path.abspath(job.source), job.save and job.save.absolute()) for job in jobs)
-    for outcomes in _spread(address, _detect, _batches(absolute), model, options):
+    for outcomes in _spread(scheduler, _detect, _batches(absolute), model, options):
         yield from outcomes
 
 
 def replay_on(
-    address: str, sources: list[str], model: Path | None, size: int | None, sensitivity: float
+    scheduler: SchedulerAddress,
+    sources: list[str],
+    model: Path | None,
+    size: int | None,
+    sensitivity: float,
 ) -> Iterator[Replay]:
     Pipeline(model, size)
     jobs = [(os.path.abspath(source), sensitivity) for source in sources]
-    return _spread(address, _replay, jobs, model, {"size": size})
+    return _spread(scheduler, _replay, jobs, model, {"size": size})
 
 
 def _batches(jobs: Iterable[Job]) -> Iterator[list[Job]]:
@@ -50,17 +55,17 @@ def _batches(jobs: Iterable[Job]) -> Iterator[list[Job]]:
 
 
 def _spread(
-    address: str,
+    scheduler: SchedulerAddress,
     task: Callable[[Item, bytes, dict[str, Any]], Result],
     items: Iterable[Item],
     model: Path | None,
     options: dict[str, Any],
 ) -> Iterator[Result]:
-    with connect(address) as client:
+    with connect(scheduler) as client:
         try:
             client.wait_for_workers(1, _WAIT_FOR_A_WORKER_SECONDS)
         except TimeoutError:
-            raise InputError(address, "the scheduler has no workers") from None
+            raise InputError(scheduler.text, "the scheduler has no workers") from None
         # As a task's result, it goes to each worker once, and is not lost with any of them.
         weights = client.submit(bytes, (model or SHIPPED_MODEL).read_bytes())
         try:
@@ -70,9 +75,9 @@ def _spread(
                 ahead=8 * sum(client.nthreads().values()),
             )
         except KilledWorker:
-            raise InputError(address, "workers keep dying; their logs may say why") from None
+            raise InputError(scheduler.text, "workers keep dying; their logs may say why") from None
         except CancelledError:
-            raise InputError(address, "the scheduler was lost") from None
+            raise InputError(scheduler.text, "the scheduler was lost") from None
 
 
 @lru_cache(maxsize=2)

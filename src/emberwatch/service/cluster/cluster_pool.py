@@ -1,204 +1,186 @@
-"""In the service: cameras as long-running Dask tasks.
+"""In the service: cameras on a Dask cluster, with one `RemotePool` actor on each of its workers."""
 
-Dask places them, and runs them elsewhere when a worker dies. A worker that only falls silent would
-keep its cameras for minutes, so those are submitted afresh.
-"""
-
-import pickle
 import uuid
-from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
-from queue import SimpleQueue
 from threading import Event, Thread
 from time import monotonic
 
-from distributed import Client, Future, Queue
+from distributed import BaseActorFuture, Client, Future
 
 from emberwatch.detect.model_file import SHIPPED_MODEL
-from emberwatch.errors import InputError, internal_error
+from emberwatch.errors import InputError
 from emberwatch.pipeline.pipeline import Pipeline
-from emberwatch.service.camera import Camera
 from emberwatch.service.cluster.connection import connect
-from emberwatch.service.cluster.messages import News, Orders, Reply, Report, Stint, queue_name
-from emberwatch.service.cluster.remote import Remote
-from emberwatch.service.cluster.remote_pool import watch_camera
-from emberwatch.service.worker_pool import OVERLOAD, WorkerPool
+from emberwatch.service.cluster.remote_pool import RemotePool, Reply, Request
+from emberwatch.service.cluster.scheduler_address import UNENCRYPTED, SchedulerAddress
+from emberwatch.service.reports import CameraLink, Lost
+from emberwatch.service.worker_pool import WorkerPool
 
 _NAP_SECONDS = 0.05
-_REVIEW_SECONDS = 1.0
+_POLL_SECONDS = 0.2
 _RETRY_SECONDS = 2.0
-_SILENT_SECONDS = 8.0
+_ANSWER_SECONDS = 8.0
 _START_SECONDS = 12.0
-_SHUNNED_SECONDS = 300.0
-"""By then, Dask has dropped a worker that is still silent."""
-_WORKER_LOST = "the worker that watched it was lost"
+"""How long cameras wait for workers that are starting, so that they are spread over all."""
 
 
 @dataclass(eq=False)
-class _Ticket:
-    remote: Remote
-    task: Future | None = None
-    submitted_at: float = 0
-    reported_at: float = field(default_factory=monotonic)
-    stints: list[str] = field(default_factory=list)
-    """The last is the one that counts."""
-
-
-@dataclass
-class _Link:
-    replies: Queue
-    report: Report
-    reported_at: float = 0
-    busy: bool = False
+class _Worker:
+    started: Future
+    asked_at: float = field(default_factory=monotonic)
+    actor: RemotePool | None = None
+    call: BaseActorFuture | None = None
+    reply: Reply | None = None
+    cameras: dict[str, CameraLink] = field(default_factory=dict)
+    sent: set[str] = field(default_factory=set)
 
 
 class ClusterPool(WorkerPool):
     """Network cameras go to the workers. Files and webcams stay, as only this machine has them."""
 
-    def __init__(self, pipeline: Pipeline, address: str, model: Path | None) -> None:
+    def __init__(self, pipeline: Pipeline, scheduler: SchedulerAddress, model: Path | None) -> None:
         super().__init__(pipeline)
-        self._address = address
+        self._scheduler = scheduler
         self._model = (model or SHIPPED_MODEL).read_bytes()
-        self._run = uuid.uuid4().hex
-        self._added: SimpleQueue[Camera] = SimpleQueue()
-        self._tickets: dict[str, _Ticket] = {}
-        self._links: dict[str, _Link] = {}
-        self._silent: dict[str, float] = {}
-        self._trouble: str | None = None
+        self._heard_at: dict[CameraLink, float] = {}
+        """Each camera that belongs on the cluster, and when a worker last answered for it."""
+        self._remote: dict[str, _Worker] = {}
+        self._fault: str | None = None
+        self._spread = False
         self._stop = Event()
+        self._thread = Thread(target=self._run, name="cluster", daemon=True)
 
     @property
     def lag_seconds(self) -> float:
-        unwatched = [monotonic() - ticket.reported_at for ticket in list(self._tickets.values())]
-        waiting = [link.report.lag_seconds for link in list(self._links.values())]
-        return max([super().lag_seconds, *unwatched, *waiting])
+        unwatched = [monotonic() - heard_at for heard_at in list(self._heard_at.values())]
+        return max([super().lag_seconds, *unwatched, *(r.lag_seconds for _, r in self._replies())])
 
-    def troubles(self) -> dict[str, str | None]:
-        busy = [link.report.worker for link in list(self._links.values()) if link.report.overloaded]
-        theirs = {"overload": f"on {', '.join(busy)}, {OVERLOAD}"} if busy else {}
-        return super().troubles() | theirs | {"cluster": self._trouble}
+    def faults(self) -> dict[str, str]:
+        theirs = {
+            k: f"on {at}, {cause}" for at, r in self._replies() for k, cause in r.faults.items()
+        }
+        return super().faults() | theirs | ({"cluster": self._fault} if self._fault else {})
+
+    def unproven(self) -> set[str]:
+        return set() if self._replies() else {"cluster"}
+
+    def _replies(self) -> list[tuple[str, Reply]]:
+        return [(at, worker.reply) for at, worker in list(self._remote.items()) if worker.reply]
 
     def start(self) -> None:
         super().start()
-        self._threads.append(Thread(target=self._keep_in_touch, name="cluster", daemon=True))
-        self._threads[-1].start()
+        self._thread.start()
 
-    def watch(self, camera: Camera) -> None:
-        if camera.address.live and not camera.address.format:
-            self._added.put(camera)
+    def add(self, camera: CameraLink) -> None:
+        if (address := camera.assignment().address).live and not address.format:
+            self._heard_at[camera] = monotonic()
         else:
-            super().watch(camera)
+            super().add(camera)
+
+    def remove(self, camera: CameraLink) -> None:
+        with self._lock:
+            self._heard_at.pop(camera, None)
+        super().remove(camera)
+
+    def tick(self) -> None:
+        super().tick()
+        for camera, heard_at in list(self._heard_at.items()):
+            # From here, as the thread that talks to the cluster may be the one that hangs.
+            if monotonic() - heard_at > _START_SECONDS + _ANSWER_SECONDS:
+                camera.report(Lost("no worker is watching it"))
 
     def stop(self, deadline: float) -> None:
         self._stop.set()
+        self._heard_at = {}
+        self._thread.join(max(0, deadline - monotonic()))
         super().stop(deadline)
 
-    def _keep_in_touch(self) -> None:
+    def _run(self) -> None:
         while not self._stop.is_set():
-            self._update_tickets()
             try:
-                with connect(self._address) as client:
-                    self._lead(client)
+                with connect(self._scheduler) as client:
+                    return self._use(client)
             except InputError as error:
-                self._trouble = str(error)
+                self._fault = str(error)
             except Exception as error:  # Dask has many ways to say that its scheduler is gone.
-                self._trouble = f"{self._address}: the scheduler was lost ({type(error).__name__})"
-            self._links, self._run = {}, uuid.uuid4().hex
-            for ticket in self._tickets.values():
-                ticket.task = None
-                ticket.remote.camera.lost("the cluster cannot be reached")
+                lost = f"the scheduler was lost ({type(error).__name__})"
+                self._fault = f"{self._scheduler.text}: {lost}"
+            self._remote, self._spread = {}, False
+            for camera in list(self._heard_at):
+                camera.report(Lost("the cluster cannot be reached"))
             self._stop.wait(_RETRY_SECONDS)
+        return None
 
-    def _update_tickets(self) -> None:
-        tickets = {k: t for k, t in self._tickets.items() if not t.remote.camera.stop.is_set()}
-        while not self._added.empty():
-            remote = Remote(self._added.get(), self._pipeline.detector.size)
-            tickets[uuid.uuid4().hex] = _Ticket(remote)
-        self._tickets = tickets
-
-    def _lead(self, client: Client) -> None:
-        reports, reviewed_at = Queue(queue_name(self._run), client), 0.0
+    def _use(self, client: Client) -> None:
+        reviewed_at = 0.0
         while not self._stop.wait(_NAP_SECONDS):
-            # Silence counts up to here only, in case it is this thread that is slow.
-            fetched_at = monotonic()
-            for report in map(pickle.loads, reports.get(batch=True)):
-                self._answer(report, client)
-            if fetched_at - reviewed_at > _REVIEW_SECONDS:
-                reviewed_at = fetched_at
-                self._update_tickets()
-                self._review(client, fetched_at)
-        for link in self._links.values():
-            link.replies.put(pickle.dumps(Reply(None, 0, {})))
-            link.replies.close()
-        reports.close()
+            if monotonic() - reviewed_at > _RETRY_SECONDS:
+                reviewed_at = monotonic()
+                self._review(client)
+            self._place_cameras()
+            for address, worker in list(self._remote.items()):
+                try:
+                    self._poll(worker)
+                except Exception:  # It died, fell silent, or runs another Emberwatch.
+                    if not worker.reply:
+                        self._fault = f"{address} failed; is the same Emberwatch installed there?"
+                    self._drop(address)
+        for worker in self._remote.values():
+            if worker.actor:
+                worker.actor.exchange(Request({}, {}))
 
-    def _answer(self, report: Report, client: Client) -> None:
-        if report.station not in self._links:
-            replies = Queue(queue_name(self._run, report.station), client)
-            self._links[report.station] = _Link(replies, report)
-        link = self._links[report.station]
-        link.report, link.reported_at = report._replace(news={}), monotonic()
-        self._silent.pop(report.worker, None)
-        orders = {s: given for s, news in report.news.items() if (given := self._hear(s, news))}
-        link.busy = bool(orders)
-        model = None if report.has_model else self._model
-        link.replies.put(pickle.dumps(Reply(model, self._pipeline.detector.size, orders)))
+    def _review(self, client: Client) -> None:
+        """Start an actor on each worker that has none."""
+        addresses, scheduler = set(client.nthreads()), self._scheduler
+        exposed = sorted(address for address in addresses if not scheduler.trusts(address))
+        for address in self._remote.keys() - addresses:
+            self._drop(address)
+        for address in addresses - set(exposed) - self._remote.keys():
+            arguments = self._model, self._pipeline.detector.size
+            options = {"actor": True, "workers": [address], "pure": False}
+            self._remote[address] = _Worker(client.submit(RemotePool, *arguments, **options))
+        if exposed:
+            self._fault = f"{exposed[0]} gets no cameras: it is not encrypted, so {UNENCRYPTED}"
+        elif not addresses:
+            self._fault = f"{scheduler.text}: the scheduler has no workers"
+        elif self._replies():
+            self._fault = None
 
-    def _hear(self, stint: Stint, news: list[News]) -> Orders | None:
-        ticket = self._tickets.get(stint.ticket)
-        if not ticket or ticket.remote.camera.stop.is_set() or stint.id in ticket.stints[:-1]:
-            return None
-        if stint.id not in ticket.stints:
-            if ticket.stints:
-                ticket.remote.camera.lost(_WORKER_LOST)
-            ticket.stints.append(stint.id)
-            ticket.remote.begin_stint()
-        ticket.reported_at = monotonic()
-        for item in news:
-            try:
-                ticket.remote.take(item)
-            except Exception as error:
-                ticket.remote.camera.lost(internal_error(error))
-        return ticket.remote.orders()
+    def _drop(self, address: str) -> None:
+        for camera in self._remote.pop(address).cameras.values():
+            camera.report(Lost("the worker that watched it was lost"))
 
-    def _review(self, client: Client, now: float) -> None:
-        """Submit each camera that has no task, or whose task has ended or fallen silent."""
-        workers = set(client.nthreads())
-        for station, link in list(self._links.items()):
-            if now - link.reported_at > _SILENT_SECONDS:
-                if link.busy:
-                    self._silent[link.report.worker] = now
-                self._links.pop(station).replies.close()
-        self._silent = {w: at for w, at in self._silent.items() if now - at < _SHUNNED_SECONDS}
-        self._trouble = None if workers else f"{self._address}: the scheduler has no workers"
-        answering = list(workers - set(self._silent)) if self._silent else []
-        for name, ticket in list(self._tickets.items()):
-            if ticket.task is None or self._has_failed(ticket, now):
-                del self._tickets[name]
-                name, ticket.stints, ticket.submitted_at = uuid.uuid4().hex, [], now
-                self._tickets[name] = ticket
-                ticket.task = client.submit(
-                    watch_camera,
-                    self._run,
-                    name,
-                    key=f"camera-{name}",
-                    workers=answering or None,
-                    allow_other_workers=bool(answering),
+    def _place_cameras(self) -> None:
+        """Only a worker that answers gets any."""
+        workers, now = list(self._remote.values()), monotonic()
+        ready = [worker for worker in workers if worker.reply]
+        placed = {camera for worker in workers for camera in worker.cameras.values()}
+        starting = any(not w.reply and now - w.asked_at < _START_SECONDS for w in workers)
+        for camera in list(self._heard_at) if ready and (self._spread or not starting) else ():
+            self._spread = True
+            if camera not in placed:
+                min(ready, key=lambda worker: len(worker.cameras)).cameras[uuid.uuid4().hex] = (
+                    camera
                 )
 
-    def _has_failed(self, ticket: _Ticket, now: float) -> bool:
-        """If it has, the camera is told why."""
-        assert ticket.task
-        if ticket.task.done() and now - ticket.submitted_at > _RETRY_SECONDS:
-            cause = "its worker failed; is the same Emberwatch installed there?"
-            with suppress(Exception):
-                cause = f"its worker let it go: {ticket.task.result() or 'it was not wanted'}"
-        elif ticket.stints and now - ticket.reported_at > _SILENT_SECONDS:
-            cause = _WORKER_LOST
-        elif not ticket.stints and now - ticket.submitted_at > _START_SECONDS:
-            cause = "no worker has taken it"
-        else:
-            return False
-        ticket.remote.camera.lost(cause)
-        return True
+    def _poll(self, worker: _Worker) -> None:
+        if worker.call and worker.call.done():
+            reply: Reply = worker.call.result()
+            worker.call, worker.reply = None, reply
+            with self._lock:
+                wanted = [camera for camera in worker.cameras.values() if camera in self._heard_at]
+                self._heard_at |= dict.fromkeys(wanted, monotonic())
+            for key, report in reply.reports:
+                if key in worker.cameras:
+                    worker.cameras[key].report(report)
+        waited = monotonic() - worker.asked_at
+        if worker.call and waited > _ANSWER_SECONDS:
+            raise TimeoutError
+        if not worker.call and worker.started.done() and waited > _POLL_SECONDS:
+            worker.cameras = {k: c for k, c in worker.cameras.items() if c in self._heard_at}
+            resumed = {k: c.resumed() for k, c in worker.cameras.items() if k not in worker.sent}
+            request = Request({k: c.assignment() for k, c in worker.cameras.items()}, resumed)
+            worker.actor = worker.actor or worker.started.result(_ANSWER_SECONDS)
+            worker.call, worker.sent = worker.actor.exchange(request), set(worker.cameras)
+            worker.asked_at = monotonic()

@@ -1,7 +1,6 @@
 """Reaching a Dask scheduler, and getting a model file to its workers."""
 
 import logging
-import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -10,17 +9,17 @@ from tempfile import TemporaryDirectory
 from distributed import Client, Security
 
 from emberwatch.errors import InputError
+from emberwatch.service.cluster.scheduler_address import SchedulerAddress
 
 _CONNECT_SECONDS = 8
 
 
-def connect(address: str) -> Client:
+def connect(scheduler: SchedulerAddress) -> Client:
     """TLS is set up through Dask's own configuration."""
+    address = scheduler.text
     # Its client reports a lost scheduler with pages of tracebacks. Callers say it in a line.
     for name in ("distributed", "distributed.client"):
         logging.getLogger(name).setLevel(logging.CRITICAL)
-    if not re.fullmatch(r"((tcp|tls)://)?[^/@\s]+:\d+/?", address):
-        raise InputError(address, "a scheduler's address is like tcp://host:8786, or tls://...")
     # A client that fails for one of these reasons hangs while it closes.
     try:
         security = Security()
@@ -28,7 +27,7 @@ def connect(address: str) -> Client:
     except (OSError, ValueError) as error:
         raise InputError(address, f"Dask's TLS settings cannot be used: {error}") from None
     if address.startswith("tls://") and not context:
-        raise InputError(address, "Dask's settings have no TLS certificate for a client")
+        raise InputError(address, "Dask has no TLS certificate here; run `emberwatch cluster tls`")
     if security.require_encryption and not address.startswith("tls://"):
         raise InputError(address, "Dask's settings require a tls:// address")
     try:

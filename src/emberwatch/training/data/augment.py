@@ -96,20 +96,27 @@ class Augmenter:
         height, width = source.pixels.shape[:2]
         # Many datasets are stretched to squares, so shape must not give a fire away.
         stretch = self._log_uniform(0.8, 1.25) * math.sqrt(width / height)
+        if self.happens(self.settings.half_width):
+            stretch *= math.sqrt(0.5)
         lengths = extent * stretch, extent / stretch
         focus = [None, None]
         if len(source.boxes):
             focus = source.boxes[self.random.randrange(len(source.boxes))].reshape(2, 2).mean(0)
-        start = np.array(list(map(self._offset, room, lengths, focus)))
+        quarters = self.random.randint(1, 3) * self.happens(self.settings.quarter_turn)
+        upright = room[::-1] if quarters % 2 else room
+        start = np.array(list(map(self._offset, upright, lengths, focus)))
 
         settings, middle = self.settings, np.array(room) / 2
         flips = [
             1 - 2 * self.happens(p) for p in (settings.horizontal_flip, settings.vertical_flip)
         ]
         angle = math.radians(self.random.uniform(-1, 1) * settings.rotation_degrees)
-        cos, sin = math.cos(angle), math.sin(angle)
+        cos, sin = (
+            math.cos(angle + quarters * math.pi / 2),
+            math.sin(angle + quarters * math.pi / 2),
+        )
         turn = np.array([[cos, -sin], [sin, cos]]) * flips
-        return turn * lengths, turn @ (start - middle) + middle
+        return turn * lengths, turn @ (start - np.array(upright) / 2) + middle
 
     def _place(self, source: Source, tile: Pixels, extent: float) -> Floats:
         """Draw `source` into `tile`, about `extent` pixels across."""

@@ -25,7 +25,7 @@ from emberwatch.training.experiments.tables import Figures, markdown, write_csv
 from emberwatch.training.export.model import save_model
 from emberwatch.training.export.onnx_graph import to_onnx
 from emberwatch.training.export.quantise import quantise
-from emberwatch.training.recipe import Recipe
+from emberwatch.training.recipe import Recipe, upgraded
 from emberwatch.training.trainer import BEST, Trainer
 
 _RESULT = "result.json"
@@ -52,8 +52,8 @@ class Ablation:
         settings = json.dumps(asdict(replace(self.recipe, network="")) | counts, indent=2)
         path = self.out / "settings.json"
         if path.exists():
-            saved, now = json.loads(path.read_text()), json.loads(settings)
-            if changed := [f"{key} {saved[key]}" for key in saved if saved[key] != now.get(key)]:
+            saved, now = upgraded(json.loads(path.read_text())), json.loads(settings)
+            if changed := [f"{key} {saved[key]}" for key in saved if saved[key] != now[key]]:
                 raise InputError(self.out, f"holds rows with {changed[0]}; choose another --out")
         else:
             self.out.mkdir(parents=True, exist_ok=True)

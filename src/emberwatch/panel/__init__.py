@@ -1,0 +1,1 @@
+"""The site's one state machine. No clock, thread, file or socket."""

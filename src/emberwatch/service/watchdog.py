@@ -1,0 +1,61 @@
+"""Noticing that a live camera has stopped giving pictures, by its own rhythm."""
+
+from time import monotonic
+
+from emberwatch.media.video import NO_VIDEO, TIMEOUT_SECONDS
+from emberwatch.pipeline.rhythm import Rhythm
+from emberwatch.service.reports import Lost
+
+SLOW_SECONDS = 20.0
+SLOW = f"it sends less than a picture every {SLOW_SECONDS:.0f} s, which is too few to catch a fire"
+UNDECODABLE = "no frame could be decoded"
+_SILENT_SECONDS = 9.0
+_FIRST_PACKET_SECONDS = 13.5
+_FIRST_PICTURE_SECONDS = 35.0
+_UNKNOWN_RHYTHM_SECONDS = 65.0
+_MISSED_PICTURES = 2.5
+
+
+class Watchdog:
+    """It is asked from another thread, as a name lookup or a webcam can hang without a timeout."""
+
+    def __init__(self, rhythm: Rhythm, http: bool) -> None:
+        self._rhythm = rhythm
+        self._http = http
+        self._heard_at = self._looked_at = monotonic()
+        self._ever_looked = self._decoding = False
+
+    def connected(self) -> None:
+        self._heard_at = self._looked_at = monotonic()
+        self._decoding = False
+
+    def heard(self) -> None:
+        self._heard_at = monotonic()
+
+    def looked(self) -> None:
+        self._looked_at = monotonic()
+        self._ever_looked = self._decoding = True
+
+    @property
+    def timeout(self) -> float:
+        """For a connection: long enough that it outlasts the wait for the next picture."""
+        if self._rhythm.seconds is not None:
+            return max(TIMEOUT_SECONDS, _MISSED_PICTURES * self._rhythm.seconds)
+        return _UNKNOWN_RHYTHM_SECONDS if self._http or self._ever_looked else TIMEOUT_SECONDS
+
+    @property
+    def too_slow(self) -> bool:
+        return (self._rhythm.seconds or 0) > SLOW_SECONDS
+
+    def check(self, busy: bool) -> Lost | None:
+        """A `busy` machine looks less often."""
+        silent, rhythm = monotonic() - self._heard_at, self._rhythm.seconds
+        if rhythm is None and self._ever_looked:
+            return Lost(SLOW, "slow") if silent > SLOW_SECONDS else None
+        limit = SLOW_SECONDS if self._http else _FIRST_PACKET_SECONDS
+        if rhythm is not None:
+            limit = max(_SILENT_SECONDS, _MISSED_PICTURES * rhythm)
+        if silent > limit:
+            return Lost(NO_VIDEO)
+        limit = limit if self._decoding and not busy else max(limit, _FIRST_PICTURE_SECONDS)
+        return Lost(UNDECODABLE) if self._heard_at - self._looked_at > limit else None
