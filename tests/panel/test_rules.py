@@ -194,7 +194,6 @@ class Site(RuleBasedStateMachine):
         fire.peak = peak if peak.label == "fire" else fire.peak
         self.outlast_silence(fire)
         self.account()
-        return id
 
     @rule(number=picks, change=st.sampled_from(["none", "grows", "flame"]))
     def see(self, number, change):
@@ -399,12 +398,9 @@ def end_when_no_longer_seen(panel, record, finish=Panel._finish):
     panel._end(record)
 
 
-def count_as_told_if_a_peer_alarmed(self, changes, sounding, announce=dispatch.Dispatch._announce):
-    for record in sounding:
-        if any(peer.camera != record.camera for peer in self.peers(record.camera)):
-            record.told = list(self.notifiers)
-            changes.save(record)
-    announce(self, changes, sounding)
+def let_a_snoozed_peer_stand(self, changes, sounding, announce=dispatch.Dispatch._announce):
+    if not any(peer.progress.silenced for peer in self.peers(sounding[0].camera)):
+        announce(self, changes, sounding)
 
 
 def end_silence_without_a_picture(panel, record, advance=Panel._advance):
@@ -416,7 +412,7 @@ def end_silence_without_a_picture(panel, record, advance=Panel._advance):
     ("owner", "name", "fault", "broken"),
     [
         (Panel, "_finish", end_when_no_longer_seen, "3. an unanswered alarm went away"),
-        (dispatch.Dispatch, "_announce", count_as_told_if_a_peer_alarmed, r"1\. |3\. "),
+        (dispatch.Dispatch, "_announce", let_a_snoozed_peer_stand, "1. a fire was not told"),
         (panel_module, "_STEADY_VIEW_SECONDS", 0, "6. each lost view escalated again"),
         (Panel, "_advance", end_silence_without_a_picture, "6. woke people"),
         (panel_module, "hold_seconds", lambda relapses: 0, "6. a flood"),
@@ -425,5 +421,6 @@ def end_silence_without_a_picture(panel, record, advance=Panel._advance):
 )
 def test_the_search_finds_a_fault_that_is_put_back(monkeypatch, owner, name, fault, broken):
     monkeypatch.setattr(owner, name, fault)
+    monkeypatch.setattr(Site, "flapped", "flood" not in broken)  # Most faults make a flood too.
     with pytest.raises(AssertionError, match=broken):
         search(60_000)

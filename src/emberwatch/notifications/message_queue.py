@@ -30,12 +30,14 @@ class MessageQueue(list[Queued]):
             m for m in minor if m.body["event"] == "reminder" and m.subject == message.subject
         ]
         superseded = {*minor[:-_MAX_WAITING], *reminders[:-1]}
-        if message.body["event"] in _URGENT and not message.body.get("drill"):
-            # It goes first, so these would come after it, and contradict it.
+        urgent = message.body["event"] in (*_URGENT, "reminder") and not message.body.get("drill")
+        if urgent and (message.body.get("sight") != "no_longer_seen"):
+            # It may go first, and these would then contradict it.
+            burning = {message.body["camera"], *message.body.get("also", ())}
             superseded |= {
                 m
                 for m in self
-                if m.body["camera"] == message.body["camera"]
+                if m.body["camera"] in burning
                 and (m.body["event"] == "clear" or m.body.get("drill"))
             }
         self[:] = [m for m in self if m not in superseded]
