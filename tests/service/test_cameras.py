@@ -114,6 +114,36 @@ def test_mjpeg_and_snapshots_over_http_with_any_password(tmp_path, blaze_video):
             assert not watch.of("fault")
 
 
+def test_a_picture_every_eight_seconds_alarms_at_the_third_and_is_no_fault(tmp_path, blaze_video):
+    jpegs, start = list(map(to_jpeg, pictures_of(blaze_video)[::7])), []
+
+    class Camera(BaseHTTPRequestHandler):
+        def next_picture(self):
+            start[:] = start or [time.monotonic()]
+            number, into = divmod(time.monotonic() - start[0], 8)
+            time.sleep(8.01 - into)
+            return jpegs[int(number) % len(jpegs)]
+
+        def do_GET(self):
+            stream = self.path == "/stream"
+            with suppress(OSError):
+                self.send_response(200)
+                kind = "multipart/x-mixed-replace; boundary=part" if stream else "image/jpeg"
+                self.send_header("Content-Type", kind)
+                self.end_headers()
+                while stream:
+                    jpeg = self.next_picture()
+                    head = f"--part\r\nContent-Type: image/jpeg\r\nContent-Length: {len(jpeg)}"
+                    self.wfile.write(f"{head}\r\n\r\n".encode() + jpeg + b"\r\n")
+                self.wfile.write(self.next_picture())
+
+    with http_server(Camera) as host:
+        cameras = [{"name": name, "url": f"http://{host}/{name}"} for name in ("stream", "still")]
+        with Watch(tmp_path, cameras=cameras) as watch:
+            assert watch.wait("alarm", 2)["received"] < start[0] + 4 * 8
+            assert not watch.of("fault")
+
+
 @contextmanager
 def relay(port):
     """A TCP relay. While its event is clear, it holds the connections open and passes nothing."""

@@ -86,7 +86,7 @@ class FrameProcessor:
     ) -> Iterator[Finding]:
         self._hurried = hurried
         for packet in packets:
-            self.rhythm.add(self.start + packet.time)
+            self.rhythm.add(self.start, packet.time)
         return self.process(sampler.sample(packets, self._attentive, hurried))
 
     def process(self, samples: Iterable[Sample]) -> Iterator[Finding]:

@@ -23,8 +23,8 @@ from emberwatch.pipeline.frame_processor import FrameProcessor
 from emberwatch.pipeline.frame_sampler import UNSEEN_SECONDS, FrameSampler
 from emberwatch.pipeline.health import Health
 from emberwatch.pipeline.pipeline import Pipeline
+from emberwatch.pipeline.rhythm import SLOW_SECONDS
 from emberwatch.service.capacity import QUIET_SHARE
-from emberwatch.service.watchdog import SLOW_SECONDS
 
 _LISTEN_SECONDS = (5.0, 12.0)
 _ADVICE = {

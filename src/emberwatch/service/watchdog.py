@@ -3,10 +3,9 @@
 from time import monotonic
 
 from emberwatch.media.video import NO_VIDEO, TIMEOUT_SECONDS
-from emberwatch.pipeline.rhythm import Rhythm
+from emberwatch.pipeline.rhythm import SLOW_SECONDS, Rhythm
 from emberwatch.service.reports import Lost
 
-SLOW_SECONDS = 20.0
 SLOW = f"it sends less than a picture every {SLOW_SECONDS:.0f} s, which is too few to catch a fire"
 UNDECODABLE = "no frame could be decoded"
 _SILENT_SECONDS = 9.0

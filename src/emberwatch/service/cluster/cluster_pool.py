@@ -99,7 +99,7 @@ class ClusterPool(WorkerPool):
     def _run(self) -> None:
         while not self._stop.is_set():
             try:
-                with connect(self._scheduler) as client:
+                with connect(self._scheduler) as client, client.as_current():
                     return self._use(client)
             except InputError as error:
                 self._fault = str(error)
