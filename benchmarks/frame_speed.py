@@ -37,8 +37,12 @@ def calibration_set(folder: Path) -> Path:
 
 
 def main() -> None:
-    frame = burning(garden(), 4, 1)
-    ours = {f"Emberwatch, {name}": Detector(size=640, backend=name) for name in BACKENDS}
+    frame, ours = burning(garden(), 4, 1), {}
+    for name in BACKENDS:
+        detector = Detector(size=640, backend=name)
+        assert (len(detector(garden())), bool(detector(frame))) == (0, True)
+        ours[f"Emberwatch, {name}, no candidate"] = partial(detector, garden())
+        ours[f"Emberwatch, {name}, a fire"] = partial(detector, frame)
     rounds = defaultdict(list)
     with TemporaryDirectory() as folder:
         picture = Path(folder, "frame.png")
@@ -49,9 +53,9 @@ def main() -> None:
                 process.stdin.write("\n")
                 for name, ms in json.loads(process.stdout.readline()).items():
                     rounds[name].append(ms)
-                for name, detector in ours.items():
+                for name, look in ours.items():
                     time.sleep(0.3)  # The last runtime's threads spin for a moment.
-                    rounds[name].append(median_ms(partial(detector, frame)))
+                    rounds[name].append(median_ms(look))
 
     best_peer = min(median(times) for name, times in rounds.items() if name not in ours)
     print(f"{'':46}{'ms':>6}  {'range':>11}  against the fastest peer")

@@ -1,13 +1,14 @@
 """How small a flame alarms: real flame footage, shrunk and composited into real 1080p scenes.
 
-Usage: small_flames.py DATA [--model FILE] [--seed N] [--heights 8 16 ...]. DATA has `clips/` and
-`camera-files/`. Each placement is encoded as a camera would send it, and replayed.
+Usage: small_flames.py DATA [--model FILE] [--seed N] [--heights 8 16 ...] [--sub-stream].
+DATA has `clips/` and `camera-files/`. Each placement is encoded as a camera would send it, and
+replayed. With --sub-stream the frame is 640 x 360, and heights are in its pixels.
 """
 
 import argparse
 from contextlib import suppress
 from fractions import Fraction
-from functools import cache
+from functools import cache, partial
 from itertools import islice
 from pathlib import Path
 from random import Random
@@ -18,8 +19,10 @@ import numpy as np
 import peer
 
 from emberwatch.address import Address
+from emberwatch.atomic import replacing
 from emberwatch.errors import InputError
 from emberwatch.media.pictures import read_picture
+from emberwatch.media.scaling import resize
 from emberwatch.media.video import Video
 from emberwatch.media.video_writer import write_video
 from emberwatch.pipeline.pipeline import Pipeline
@@ -46,6 +49,7 @@ SCENES = (
     "clips/no-fire/motorway_traffic.mp4",
 )
 """Three at their own resolution, a wall of all the calm clips, and five that are enlarged."""
+HEIGHTS = [8, 12, 16, 24, 32, 48, 64, 128, 256]
 FRAMES = round((IGNITION + LIMIT) * RATE) + 1
 
 
@@ -102,23 +106,20 @@ def flame(data: Path, name: str) -> tuple[list[np.ndarray], int]:
     return cuts, median(tops)
 
 
-def record(path: Path, frames) -> Path:
+def record(path: Path, frames, kilobits: int = 2500) -> Path:
     if not path.exists():
-        options = {"preset": "superfast", "x264-params": "scenecut=0:bframes=0:bitrate=2500"}
-        with write_video(
-            partial := path.with_name("partial.mp4"), Fraction(RATE), options
-        ) as video:
+        options = {"preset": "superfast", "x264-params": f"scenecut=0:bframes=0:bitrate={kilobits}"}
+        with replacing(path) as staged, write_video(staged, Fraction(RATE), options) as video:
             for number, pixels in enumerate(frames()):
                 video.write(pixels, number / RATE)
-        partial.replace(path)
     return path
 
 
-def composite(data: Path, fire: str, place: str, height: int, x: int, y: int):
+def composite(data: Path, fire: str, place: str, height: int, x: int, y: int, smaller: int):
     cuts, natural = flame(data, fire)
     zoom = height / natural
     for number, background in enumerate(scene(data, place)):
-        pixels = cv2.resize(background, (WIDTH, HEIGHT))
+        pixels = resize(background, WIDTH // smaller, HEIGHT // smaller).copy()
         if number >= IGNITION * RATE:
             cut = cv2.resize(cuts[number], None, fx=zoom, fy=zoom, interpolation=cv2.INTER_AREA)
             under = pixels[y : y + len(cut), x : x + cut.shape[1]]
@@ -132,19 +133,23 @@ def main() -> None:
     parser.add_argument("data", type=Path)
     parser.add_argument("--model", type=Path)
     parser.add_argument("--seed", type=int, default=3, help="The rules were tuned on 0 to 2.")
-    parser.add_argument("--heights", type=int, nargs="*", default=[8, 12, 16, 24, 32, 64])
+    parser.add_argument("--heights", type=int, nargs="*", default=HEIGHTS)
+    parser.add_argument("--sub-stream", action="store_true")
     options = parser.parse_args()
     data, pipeline, random = options.data, Pipeline(options.model, threads=1), Random(options.seed)
     placements = [
         (fire, place, random.randrange(50, WIDTH - 250), random.randrange(200, HEIGHT - 150))
         for fire, place in zip(random.sample(FLAMES, len(FLAMES)), SCENES, strict=True)
     ]
-    peer.WORK.mkdir(exist_ok=True)
+    smaller = 3 if options.sub_stream else 1
+    peer.WORK.mkdir(parents=True, exist_ok=True)
     for height in options.heights:
         delays, elsewhere, missed = [], 0, []
         for fire, place, x, y in placements:
-            path = peer.WORK / f"small-{fire}-{Path(place).stem}-{height}-{x}-{y}.mp4"
-            record(path, lambda a=(fire, place, height, x, y): composite(data, *a))
+            x, y = x // smaller, min(y // smaller, HEIGHT // smaller - height)
+            path = peer.WORK / f"small-{fire}-{Path(place).stem}-{height}-{x}-{y}-{smaller}.mp4"
+            frames = partial(composite, data, fire, place, height, x, y, smaller)
+            record(path, frames, 2500 // smaller**2)
             incidents = replay(path, pipeline).incidents
             hits = [
                 incident.alarm - IGNITION

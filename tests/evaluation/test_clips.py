@@ -1,9 +1,12 @@
 import shutil
 from pathlib import Path
 
+import numpy as np
+import pytest
 from support import json_lines, run
 
 from emberwatch.evaluation.clips import Clip, Trial, score_trials
+from emberwatch.evaluation.conditions import CONDITIONS
 
 
 def test_an_alarm_before_the_fire_is_false_and_catches_nothing():
@@ -24,5 +27,24 @@ def test_evaluate_scores_both_rules_on_a_folder_of_clips(tmp_path, fire_video, c
         shutil.copy(video, tmp_path / kind / "a.mp4")
     (tmp_path / "clips.csv").write_text("file,onset_s\r\nfire\\a.mp4,2\r\n", "utf-8-sig")
     rows = json_lines(run("evaluate", "--clips", tmp_path, "--json").stdout)
-    assert [(row["caught"], row["false_alarms"]) for row in rows] == [(1, 0), (1, 0)]
-    assert all(0.5 < row["median_seconds_to_alarm"] < 3.5 for row in rows)
+    assert [row["condition"] for row in rows] == [None, None, *CONDITIONS]
+    assert [(row["caught"], row["false_alarms"]) for row in rows[:2]] == [(1, 0), (1, 0)]
+    assert all(0.5 < row["median_seconds_to_alarm"] < 3.5 for row in rows[:2])
+    assert {row["calm_minutes"] for row in rows} == {0.1}
+
+
+@pytest.mark.parametrize(
+    ("name", "shape", "red"),
+    [
+        ("sideways", (640, 360), (620, 20)),
+        ("upside-down", (360, 640), (340, 620)),
+        ("half-width", (360, 320), (20, 10)),
+        ("third", (1080, 1920), (380, 404)),
+        ("sixth", (1080, 1920), (370, 394)),
+    ],
+)
+def test_a_condition_moves_the_picture_as_its_name_says(name, shape, red):
+    pixels = np.zeros((360, 640, 3), np.uint8)
+    pixels[:40, :40, 0] = 255
+    changed = CONDITIONS[name].args[0](pixels, 0)
+    assert (changed.shape[:2], changed[red].tolist()) == (shape, [255, 0, 0])

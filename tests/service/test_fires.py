@@ -1,6 +1,7 @@
 """Whole stories on a simulated clock. All is real but the detector and the network."""
 
 from fractions import Fraction
+from functools import partial
 from types import SimpleNamespace
 
 import av
@@ -20,6 +21,7 @@ from emberwatch.media.pictures import to_jpeg
 from emberwatch.media.video import Video
 from emberwatch.notifications.wording import message
 from emberwatch.panel.panel import RefusedError
+from emberwatch.pipeline.frame_processor import FrameProcessor
 from emberwatch.pipeline.frame_sampler import FrameSampler
 from emberwatch.service.camera import Camera
 from emberwatch.service.camera_worker import CameraWorker
@@ -61,7 +63,9 @@ class Story:
         with Video(Address.file(encode(folder / "a.avi", [YARD], codec="mjpeg"))) as video:
             self.coding = video.coding
         detector = Predictor(self._detect, ModelInfo("scripted", CLASSES, WIDTH, THRESHOLDS))
-        self.pipeline = SimpleNamespace(detector=detector, new_alarm=lambda: Alarm(THRESHOLDS))
+        self.pipeline = SimpleNamespace(
+            new_alarm=partial(Alarm, THRESHOLDS), new_processor=partial(FrameProcessor, detector)
+        )
         self.restart()
 
     def _detect(self, pixels):

@@ -12,9 +12,10 @@ from support import CLASSES, boxes, shapes_dataset
 from emberwatch.datasets.yolo import load_split
 from emberwatch.media.pictures import read_picture
 from emberwatch.training.data import optics
+from emberwatch.training.data.augment import Augmenter, Canvas, Source
 from emberwatch.training.data.batches import Batches, Plan
 from emberwatch.training.data.pasting import paste
-from emberwatch.training.recipe import RECIPES
+from emberwatch.training.recipe import RECIPES, Augmentation
 
 
 @given(st.integers(0, 10**6), st.sampled_from([64, 96, 320]))
@@ -49,3 +50,17 @@ def test_pictures_without_boxes_weigh_more_and_the_hardest_come_oftener(tmp_path
     draws = Counter(batches._fillers(30_000, Random(0)))
     assert draws[empty[-1]] / draws[empty[0]] == pytest.approx(5, rel=0.25)
     assert set(np.unique([batches[Plan(step, 96, 1)].labelled for step in range(4)])) == {1, 3}
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_boxes_follow_a_picture_that_is_turned_and_squeezed(seed):
+    pixels = np.zeros((90, 160, 3), np.uint8)
+    pixels[36:54, 48:112] = 255
+    box, one = np.array([[0.3, 0.4, 0.7, 0.6]]), np.ones(2, np.uint8)
+    settings = Augmentation(quarter_turn=1, half_width=0.5, zoom_range=(0.6, 0.9))
+    canvas = Canvas(np.empty((128, 128, 3), np.uint8), np.empty((16, 16, 2), np.uint8))
+    augmenter = Augmenter(settings, Random(seed))
+    augmenter._colour_matrix = lambda: np.eye(3)
+    ((_, *placed),) = augmenter.compose([Source(pixels, box, np.array([0]), one)], canvas)
+    ys, xs = np.nonzero(canvas.pixels[..., 0] > 200)
+    assert placed == pytest.approx([xs.min(), ys.min(), xs.max() + 1, ys.max() + 1], abs=1.5)

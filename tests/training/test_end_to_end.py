@@ -9,9 +9,11 @@ from support import CLASSES, run, shapes_dataset
 
 from emberwatch import Detector, EmberwatchError
 from emberwatch.datasets.yolo import load_split
+from emberwatch.detect.second_look import SecondLook
 from emberwatch.detections import iou
 from emberwatch.media.pictures import read_picture
 from emberwatch.training.checkpoint import Checkpoint
+from emberwatch.training.experiments.gradcam import grad_cam
 from emberwatch.training.export import conditioning
 from emberwatch.training.export import model as export
 from emberwatch.training.export.onnx_graph import to_onnx
@@ -48,6 +50,30 @@ def test_the_model_learns_exports_and_detects(root):
     found = detector(sample.path)
     assert sorted(found.labels) == ["fire", "smoke"]
     assert iou(found.boxes, sample.truth.scaled(96, 96).boxes).max(axis=1).min() > 0.6
+
+
+def test_grad_cam_is_hottest_on_what_was_asked_about(root):
+    checkpoint = Checkpoint.load(root / "run/best.safetensors")
+    samples = [s for s in load_split([root / "both"], "test", CLASSES) if len(s.truth) == 2]
+    assert len(samples) > 5
+    for sample in samples:
+        for label, _, (left, top, right, bottom) in sample.truth.scaled(96, 96):
+            heat, found = grad_cam(checkpoint, read_picture(sample.path), label, 1)
+            y, x = np.unravel_index(heat.argmax(), heat.shape)
+            assert found.labels == [label]
+            assert (left <= x <= right, top <= y <= bottom) == (True, True)
+
+
+def test_a_second_look_is_fitted_to_a_models_own_boxes(root):
+    options = "--data both --no-pretrained --out look.onnx".split()
+    assert run("train-second-look", *options, cwd=root).returncode == 0
+    second_look, sample = SecondLook(root / "look.onnx"), None
+    for sample in load_split([root / "both"], "test", CLASSES):
+        pixels = read_picture(sample.path)
+        for found in sample.truth.scaled(96, 96):
+            bare = np.random.default_rng(0).integers(0, 70, pixels.shape, np.uint8)
+            assert second_look.belief(pixels, found) > second_look.belief(bare, found)
+    assert sample
 
 
 def test_an_export_that_lost_accuracy_is_refused_and_replaces_nothing(root, monkeypatch):

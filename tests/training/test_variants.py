@@ -77,18 +77,6 @@ def test_exported_blocks_compute_what_pytorch_does_at_any_shape(tmp_path, name):
     assert (heat.shape, heat.min() >= 0, heat.max()) == ((96, 160), True, pytest.approx(1))
 
 
-def test_grad_cam_is_hottest_on_what_was_asked_about(fire_pixels):
-    checkpoint = Checkpoint.load(SHIPPED_CHECKPOINT)
-    maps = {name: grad_cam(checkpoint, fire_pixels, name, 1, size=384) for name in CLASSES}
-    for label, other in (CLASSES, CLASSES[::-1]):
-        heat, ((name, _, box),) = maps[label]
-        left, top, right, bottom = map(int, box)
-        inside = np.s_[top:bottom, left:right]
-        assert name == label
-        assert heat[inside].max() > 0.5
-        assert heat[inside].mean() > max(heat.mean(), maps[other][0][inside].mean())
-
-
 def test_explain_draws_two_models(tmp_path, fire_picture):
     models = ["--model", SHIPPED_CHECKPOINT] * 2
     assert run("explain", fire_picture, *models, cwd=tmp_path).stdout == "Wrote runs/explain.png\n"

@@ -75,7 +75,7 @@ class Alarm:
     def _account_for(
         self, track: Track, time: float, look: Look, matches: Mapping[Incident, Match]
     ) -> list[Transition]:
-        confirmed = track.evidence >= self.rules.confirm
+        confirmed = track.confirmed
         incident = self._incident_of(track, time, confirmed, matches)
         if incident is None:
             return self._open(track, time, look) if confirmed else []

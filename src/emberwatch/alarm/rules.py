@@ -36,6 +36,16 @@ class Rules:
     """A box whose sides are on average below this share of the view's is a *speck*."""
     speck_pace: float = 0.33
     """How fast a speck's evidence changes. A wide view holds many small, bright things."""
+    worth_asking: float = 0.6
+    """The strength from which a track gets a second look."""
+    doubted_beliefs: tuple[float, ...] = (0.25, 0.5, 0.7)
+    doubt_seconds: tuple[float, ...] = (20.0, 3.0, 0.0)
+    """How long a track that has its evidence must last, at each of those beliefs."""
+    doubt_growth: float = 3.0
+    """It need not wait once its area has grown by this factor."""
+    sure_belief: float = 0.8
+    sure_boost: float = 0.6
+    """The share that strength gains, as belief rises from `sure_belief` to 1."""
     same_track_iou: float = 0.2
     curious_seconds: float = 2.0
     """How long a new track is watched closely without any evidence."""

@@ -1,13 +1,14 @@
 """Following boxes from look to look, and weighing the evidence that each is real."""
 
 from collections import deque
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
 
 from emberwatch.alarm.rules import Rules
+from emberwatch.alarm.second_opinion import SecondOpinion
 from emberwatch.alarm.views import View
 from emberwatch.alarm.zones import Zones
 from emberwatch.detections import Box, Detection, Detections, Floats, area, intersection, iou, near
@@ -36,6 +37,8 @@ class Look(NamedTuple):
     """Whether it is the same picture as the last."""
     frozen: bool = False
     """Whether it has been so for too long to say how things stand now."""
+    second_look: Callable[[Detection], float] | None = None
+    """A stronger network's belief in a detection, from 0 to 1. It is dear to ask."""
 
 
 class Spot(NamedTuple):
@@ -68,6 +71,8 @@ class Track:
     best_score: float = 0
     largest: float = 0
     liveliness: float = 0
+    opinion: SecondOpinion = field(default_factory=SecondOpinion)
+    confirmed: bool = False
 
     @property
     def spot(self) -> Spot:
@@ -110,6 +115,12 @@ class Tracker:
             if track not in strengths:
                 track.follow(time, detection, track.liveliness if repeat else liveliness)
                 strengths[track] = strength
+        if look.second_look:
+            self._ask(time, look.second_look, strengths)
+        strengths = {
+            track: strength * (1 + rules.sure_boost * track.opinion.sureness(rules))
+            for track, strength in strengths.items()
+        }
         # One look is one piece of evidence, however long the wait for it was. It counts for more
         # where the camera has no more to give, but it still takes three to confirm anything.
         step = min(seconds, _LONGEST_STEP_SECONDS)
@@ -120,11 +131,25 @@ class Tracker:
             excess = min(strengths.get(track, 0), rules.strongest) - 1
             gain = min(excess * (slow_step if track.history else step), _MOST_FROM_ONE_LOOK)
             if rules.is_speck(track.place):
-                gain *= rules.speck_pace
+                gain *= max(rules.speck_pace, track.opinion.sureness(rules) * (gain > 0))
             if gain > 0 or not repeat:
                 track.evidence = min(max(track.evidence + gain, 0), rules.confirm)
+            held = track.opinion.holds_back(rules, time, track.evidence, area(track.place).item())
+            track.confirmed = track.evidence >= rules.confirm and not (look.second_look and held)
             track.history.append((time, strengths.get(track, 0), track.evidence))
         return strengths
+
+    def _ask(
+        self, time: float, second_look: Callable[[Detection], float], strengths: dict[Track, float]
+    ) -> None:
+        """One track a look: the strongest of those that have been asked about least."""
+        due = [
+            track
+            for track, strength in strengths.items()
+            if strength > self.rules.worth_asking and track.opinion.is_due(time, track.evidence > 0)
+        ]
+        if track := min(due, key=lambda track: len(track.opinion.beliefs), default=None):
+            track.opinion.add(time, second_look(track.latest))
 
     def is_news(self, look: Look) -> bool:
         """Whether a look holds more than the faint, familiar things, such as a lamp."""

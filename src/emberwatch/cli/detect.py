@@ -6,7 +6,16 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Argument, Option
 
 from emberwatch.cli.inputs import expand
-from emberwatch.cli.options import Backend, Cluster, Confidence, Json, Model, PrivateNetwork, Size
+from emberwatch.cli.options import (
+    Backend,
+    Cluster,
+    Confidence,
+    Json,
+    Model,
+    PrivateNetwork,
+    SecondLook,
+    Size,
+)
 from emberwatch.cli.output import Failures, emit, say
 from emberwatch.errors import InputError
 from emberwatch.media.files import PICTURE_SUFFIXES, VIDEO_SUFFIXES, is_video
@@ -26,6 +35,7 @@ def detect(
     tiles: Annotated[
         bool, Option("--tiles", help="Also look tile by tile, for small flames in large pictures.")
     ] = False,
+    second_look: SecondLook = None,
     save: Annotated[Path | None, Option(help="Write copies with boxes to this folder.")] = None,
     backend: Backend = None,
     cluster: Cluster = None,
@@ -44,6 +54,7 @@ def detect(
     jobs = [Job(source, save / place if save else None) for source, place in files]
     pictures = None if any(is_video(job.source) for job in jobs) else len(jobs)
     options: dict[str, Any] = {"size": size, "confidence": confidence, "tiles": tiles}
+    options["second_look"] = model is None if second_look is None else second_look
     if cluster:
         from emberwatch.service.cluster.archives import detect_on
 

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import BadParameter, Option
 
-from emberwatch.cli.options import Backend, Confidence, Json, Sensitivity, Size
+from emberwatch.cli.options import Backend, Confidence, Json, SecondLook, Sensitivity, Size
 from emberwatch.cli.output import complain, emit, say
 from emberwatch.errors import InputError
 
@@ -41,15 +41,20 @@ def evaluate(
     out: Annotated[Path, Option(help="The folder for the report.")] = Path("runs/evaluate"),
     sensitivity: Sensitivity = "normal",
     grey: Annotated[bool, Option("--grey", help="Turn clips grey, as under infrared.")] = False,
+    condition: Annotated[
+        list[str] | None,
+        Option(help="Try clips only under this, or `none`. Repeatable.", show_default="all"),
+    ] = None,
+    second_look: SecondLook = None,
     backend: Backend = None,
     as_json: Json = False,
 ) -> None:
     """Score a model, a checkpoint or another detector's predictions against labels."""
     if clips and not data:
-        _evaluate_clips(clips, model, size, sensitivity, grey, as_json)
+        _evaluate_clips(clips, model, size, sensitivity, grey, condition, as_json)
         return
-    if clips or not data or grey or sensitivity != "normal":
-        raise BadParameter("give --data, or give --clips, which takes --grey and --sensitivity")
+    if clips or not data or grey or condition or sensitivity != "normal":
+        raise BadParameter("give --data, or give --clips, which takes --condition and the like")
     from emberwatch.datasets.yolo import YoloDataset, load_split, merged_classes
     from emberwatch.evaluation.boxes import USUAL_THRESHOLD, run_predictor, score
     from emberwatch.evaluation.coco import read_predictions
@@ -63,7 +68,7 @@ def evaluate(
         outcomes = read_predictions(model, samples, YoloDataset.open(data[0]).names, first_category)
         thresholds = dict.fromkeys(classes, USUAL_THRESHOLD)
     else:
-        predictor = _load(model, size, backend)
+        predictor = _load(model, size, backend, second_look)
         classes, thresholds = predictor.info.classes, predictor.info.thresholds
         if unknown := set(merged_classes(data)) - set(classes):
             if len(unknown) == len(merged_classes(data)):
@@ -86,26 +91,39 @@ def evaluate(
 
 
 def _evaluate_clips(
-    folder: Path, model: Path | None, size: int | None, level: str, grey: bool, as_json: bool
+    folder: Path,
+    model: Path | None,
+    size: int | None,
+    level: str,
+    grey: bool,
+    conditions: list[str] | None,
+    as_json: bool,
 ) -> None:
     from emberwatch.alarm.rules import SENSITIVITIES
-    from emberwatch.evaluation.clips import find_clips, score_trials, try_clip
+    from emberwatch.evaluation.clips import find_clips, score_clips
+    from emberwatch.evaluation.conditions import CONDITIONS
     from emberwatch.pipeline.pipeline import Pipeline
 
-    clips, pipeline = find_clips(folder), Pipeline(model, size)
-    for row in score_trials([try_clip(c, pipeline, SENSITIVITIES[level], grey) for c in clips]):
+    if not set(conditions or ()) <= {*CONDITIONS, "none"}:
+        raise BadParameter(f"the conditions are {', '.join(CONDITIONS)} and none")
+    names = [name for name in CONDITIONS if (name in conditions if conditions else not grey)]
+    clips, pipeline = find_clips(folder), Pipeline(model, size, threads=1)
+    for row in score_clips(clips, pipeline, SENSITIVITIES[level], grey, names):
         if as_json:
             emit(asdict(row))
             continue
-        text = f"{row.rule}, {row.light}: caught {row.caught} of {row.fires}"
+        text = f"{row.rule}, {row.condition or row.light}: caught {row.caught} of {row.fires}"
         if row.caught:
             text += f" in a median of {row.median_seconds_to_alarm:.1f} s"
         if row.fire_frames_detected is not None:
             text += f", with boxes in {row.fire_frames_detected:.0%} of fire frames"
-        say(f"{text}; false alarms: {row.false_alarms}, with {row.calm_clips} calm clips")
+        calm = f"{row.calm_clips} calm clips of {row.calm_minutes:.1f} minutes"
+        say(f"{text}; false alarms: {row.false_alarms}, with {calm}")
 
 
-def _load(model: Path | None, size: int | None, backend: str | None) -> "Predictor":
+def _load(
+    model: Path | None, size: int | None, backend: str | None, second_look: bool | None
+) -> "Predictor":
     from emberwatch.detect.detector import Detector
     from emberwatch.evaluation.boxes import MIN_SCORE
 
@@ -113,7 +131,9 @@ def _load(model: Path | None, size: int | None, backend: str | None) -> "Predict
         from emberwatch.training.checkpoint import Checkpoint
 
         return Checkpoint.load(model).predictor(size, MIN_SCORE)
-    return Detector(model, size=size, confidence=MIN_SCORE, backend=backend)
+    return Detector(
+        model, size=size, confidence=MIN_SCORE, backend=backend, second_look=second_look
+    )
 
 
 def _print_scores(scores: "Scores") -> None:

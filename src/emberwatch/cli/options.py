@@ -28,6 +28,12 @@ Cluster = Annotated[
 PrivateNetwork = Annotated[
     bool, Option("--private-network", help="Allow --cluster without TLS beyond this machine.")
 ]
+SecondLook = Annotated[
+    bool | None,
+    Option(
+        help="Have a stronger network check the best boxes.", show_default="with the shipped model"
+    ),
+]
 Json = Annotated[bool, Option("--json", help="Print JSON Lines.")]
 Sensitivity = Annotated[Literal["low", "normal", "high"], Option(help="The alarm's.")]
 Sources = Annotated[

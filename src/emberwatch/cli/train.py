@@ -1,11 +1,11 @@
-"""`emberwatch train` and `emberwatch ablate`."""
+"""`emberwatch train`, `train-second-look` and `emberwatch ablate`."""
 
 from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, BadParameter, Option
 
-from emberwatch.cli.options import Data
+from emberwatch.cli.options import Data, Model
 from emberwatch.cli.output import say
 from emberwatch.training.experiments.grids import GRIDS
 from emberwatch.training.recipe import RECIPES, named_recipe
@@ -20,6 +20,10 @@ Pretrained = Annotated[
     bool | None, Option(help="Start from ImageNet weights, where there are any.")
 ]
 MultiScale = Annotated[bool | None, Option(help="Train at several sizes round --size.")]
+ScenePattern = Annotated[
+    str | None,
+    Option(help="A regular expression for the part of a file name that a scene's pictures share."),
+]
 Device = Annotated[str | None, Option(show_default="cuda if there is one, else cpu")]
 
 
@@ -49,12 +53,7 @@ def train(
     nwd_pixels: Annotated[
         float | None, Option(min=0.1, help="NWD's constant.", show_default="the mean box size")
     ] = None,
-    scene_pattern: Annotated[
-        str | None,
-        Option(
-            help="A regular expression for the part of a file name that one scene's pictures share."
-        ),
-    ] = None,
+    scene_pattern: ScenePattern = None,
     seed: Annotated[int | None, Option(min=0)] = None,
     device: Device = None,
     workers: Annotated[
@@ -89,6 +88,19 @@ def train(
         best = Trainer(data, settings, out, group, start).train(workers)
         if group.is_main:
             say(f"Best checkpoint: {best}")
+
+
+def train_second_look(
+    data: Data,
+    out: Annotated[Path, Option(help="The file to write.")] = Path("second_look.onnx"),
+    model: Model = None,
+    scene_pattern: ScenePattern = None,
+    pretrained: Annotated[bool, Option(help="Start from DINOv2's weights.")] = True,
+) -> None:
+    """Fit the second look to a detector's own true and false boxes."""
+    from emberwatch.training.second_look import train_second_look as fit
+
+    say(f"Wrote {out}, from {fit(data, model, out, scene_pattern, pretrained)} crops")
 
 
 def ablate(

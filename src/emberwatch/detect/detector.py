@@ -9,6 +9,7 @@ from PIL import Image
 from emberwatch.detect.backends import fastest_backend, open_session
 from emberwatch.detect.model_file import SHIPPED_MODEL, read_metadata
 from emberwatch.detect.predictor import Predictor
+from emberwatch.detect.second_look import SecondLook
 from emberwatch.detect.tiles import detect_in_tiles
 from emberwatch.detections import Detections, Pixels
 from emberwatch.errors import EmberwatchError
@@ -25,6 +26,8 @@ class Detector(Predictor):
         backend: `"openvino"` or `"onnxruntime"`. The fastest on this machine by default.
         threads: CPU threads for one picture. All cores by default.
         tiles: Also look at a large picture tile by tile, for what is too small to see in the whole.
+        second_look: Multiply scores by a stronger network's belief in the best boxes. By default,
+            only with the shipped model.
     """
 
     def __init__(
@@ -36,6 +39,7 @@ class Detector(Predictor):
         backend: str | None = None,
         threads: int | None = None,
         tiles: bool = False,
+        second_look: bool | None = None,
     ) -> None:
         path = SHIPPED_MODEL if model is None else Path(model)
         self.backend = backend or fastest_backend()
@@ -43,6 +47,8 @@ class Detector(Predictor):
         super().__init__(session, read_metadata(path, session.metadata)[0], size, confidence)
         self.device = session.device
         self.tiles = tiles
+        wanted = model is None if second_look is None else second_look
+        self._second_look = SecondLook(threads=threads) if wanted else None
 
     def __call__(self, picture: Pixels | Image.Image | str | PathLike[str]) -> Detections:
         """Boxes in pixels of the upright picture: an RGB uint8 array, a PIL image or a path."""
@@ -60,7 +66,11 @@ class Detector(Predictor):
 
     def _look(self, pixels: Pixels) -> Detections:
         look = super().__call__
-        return detect_in_tiles(look, pixels, self.size) if self.tiles else look(pixels)
+        found = detect_in_tiles(look, pixels, self.size) if self.tiles else look(pixels)
+        if found and self._second_look:
+            found = self._second_look.rescored(pixels, found)
+            return found.select(found.scores >= self.thresholds[found.class_ids])
+        return found
 
 
 def _checked(array: Pixels) -> Pixels:

@@ -1,4 +1,4 @@
-"""Close-ups: a few small crops of a large frame, where a bright or warm spot has changed.
+"""Close-ups: a few small crops of a frame, where a bright or warm spot has changed.
 
 A flame of 16 pixels in 1080p is a speck in the detector's view of the whole frame, but the speck
 shows where to look. The crops go side by side into one picture, so together they cost one look.
@@ -8,24 +8,24 @@ from typing import cast
 
 import cv2
 import numpy as np
-from numpy.typing import NDArray
 
-from emberwatch.alarm.rules import Rules
 from emberwatch.detect.predictor import Predictor
 from emberwatch.detect.tiles import Window, uncut
-from emberwatch.detections import Detections, Floats, Pixels
+from emberwatch.detections import Detections, Floats, Pixels, area
 from emberwatch.media.scaling import resize
 
-_LEAST_ZOOM = 2
-"""A frame must be this much larger than the detector's view, for crops to show anything new."""
 _CROPS_ACROSS = 30
-_LEAST_CROP = 64
-_TILE, _ROWS, _COLUMNS = 128, 2, 3
+_LEAST_CROP = 48
+_TILE = 128
+_SHEET, _SMALL_SHEET = (2, 3), (1, 2)
+"""Rows and columns. The second is for a frame under twice the size of the detector's view."""
+_LARGEST_SIDE = 0.08
+"""Of the view. What is larger is judged better in the whole view, with its surroundings."""
 _CELL = 4
 _HEAT = np.array([[0.9, 0, -0.45, 25]])
 """Highest for orange, and higher for white than for grey, as infrared shows a flame."""
 _LEAST_CHANGE, _FULL_CHANGE = 3, 20
-_BROAD = 0.5
+_BROAD, _VERY_BROAD = 0.5, 1.0
 _LEAST_PROMISE = 30_000.0
 # A spot's promise is multiplied by 2 to the power of the interest in it. Interest fades, so in a
 # busy view the spots take turns.
@@ -35,8 +35,7 @@ _FOUND_INTEREST, _EMPTY_INTEREST, _INTEREST_KEPT = 5.0, -2.0, 0.85
 class CloseUps:
     """One camera's."""
 
-    def __init__(self, detect: Predictor, rules: Rules) -> None:
-        self._rules = rules
+    def __init__(self, detect: Predictor) -> None:
         self._detect = detect
         self._heat: Pixels | None = None
         self._interest: Floats = np.zeros(0)
@@ -45,36 +44,40 @@ class CloseUps:
         """The flames in each crop that has any, in fractions. `small` is the detector's view."""
         height, width = pixels.shape[:2]
         narrow = max(_LEAST_CROP, max(width, height) // _CROPS_ACROSS)
-        if width < _LEAST_ZOOM * small.shape[1] or min(width, height) < 2 * narrow:
+        if min(width, height) < 4 * narrow:
             return []
-        promise, broad = self._promise(small)
+        rows, columns = _SHEET if width >= 2 * small.shape[1] else _SMALL_SHEET
+        promise, spot_widths = self._promise(small)
         scale = np.array([width, height]) / promise.shape[::-1]
         chosen: list[tuple[Window, tuple[slice, slice]]] = []
-        while len(chosen) < _ROWS * _COLUMNS:
+        while len(chosen) < rows * columns:
             _, best, _, cell = cv2.minMaxLoc(promise)
             if best < _LEAST_PROMISE:
                 break
-            side = narrow * (2 if broad[cell[1], cell[0]] else 1)
+            # Narrow, or twice or four times that, whichever first holds the spot and its edge.
+            needed = spot_widths[cell[1], cell[0]] * width / small.shape[1]
+            side = narrow * next((times for times in (1, 2) if narrow * times >= needed), 4)
             reach = np.maximum(1, (0.3 * side / scale).astype(int))
             corner = (np.add(cell, 0.5) * scale - side / 2).clip(0, (width - side, height - side))
             left, top = corner.astype(int).tolist()
             (x1, y1), (x2, y2) = np.maximum(cell - reach, 0), cell + reach + 1
             chosen.append(((left, top, left + side, top + side), np.s_[y1:y2, x1:x2]))
             promise[y1:y2, x1:x2] = 0
-        looks = self._detect_in([window for window, _ in chosen], pixels) if chosen else []
-        # What is larger than a speck is judged better in the whole view, with its surroundings.
+        if not chosen:
+            return []
+        looks = self._detect_in([window for window, _ in chosen], pixels, rows, columns)
         looks = [found.scaled(1 / width, 1 / height) for found in looks]
-        looks = [found.select(self._rules.is_speck(found.boxes)) for found in looks]
+        looks = [found.select(area(found.boxes) < _LARGEST_SIDE**2) for found in looks]
         for (_, cells), found in zip(chosen, looks, strict=True):
             self._interest[cells] += _EMPTY_INTEREST
             if found:
                 self._interest[cells] = _FOUND_INTEREST
         return [found for found in looks if found]
 
-    def _promise(self, small: Pixels) -> tuple[Floats, NDArray[np.bool_]]:
+    def _promise(self, small: Pixels) -> tuple[Floats, Floats]:
         """For each cell: its heat, times how far that stands out, times how much it changed.
 
-        Also whether its spot is too broad for a narrow crop.
+        Also how wide a crop its spot needs, in the view's pixels.
         """
         heat = cast(Pixels, cv2.transform(small, _HEAT))
         before, self._heat = self._heat, heat
@@ -92,12 +95,18 @@ class CloseUps:
             )
         )
         changed = change.clip(_LEAST_CHANGE, _FULL_CHANGE) - _LEAST_CHANGE + (self._interest > 2)
-        return np.asarray(np.exp2(self._interest) * peak * spot * changed), breadth > _BROAD * spot
+        promise = np.exp2(self._interest) * peak * np.maximum(spot, breadth) * changed
+        widths = np.where(
+            breadth > _BROAD * spot, np.where(breadth > _VERY_BROAD * spot, 60, 30), 15
+        )
+        return np.asarray(promise), widths.astype(float)
 
-    def _detect_in(self, crops: list[Window], pixels: Pixels) -> list[Detections]:
+    def _detect_in(
+        self, crops: list[Window], pixels: Pixels, rows: int, columns: int
+    ) -> list[Detections]:
         # Always the same shape, which is the fastest to run.
-        sheet = np.zeros((_ROWS * _TILE, _COLUMNS * _TILE, 3), np.uint8)
-        corners = [(n % _COLUMNS * _TILE, n // _COLUMNS * _TILE) for n in range(len(crops))]
+        sheet = np.zeros((rows * _TILE, columns * _TILE, 3), np.uint8)
+        corners = [(n % columns * _TILE, n // columns * _TILE) for n in range(len(crops))]
         for (x, y), (left, top, right, bottom) in zip(corners, crops, strict=True):
             crop = pixels[top:bottom, left:right]
             sheet[y : y + _TILE, x : x + _TILE] = resize(crop, _TILE, _TILE)

@@ -11,7 +11,7 @@ from emberwatch.detections import Pixels
 from emberwatch.media.decoder import Decoder
 from emberwatch.media.flames import draw_flame
 from emberwatch.media.packet_buffer import PacketBuffer
-from emberwatch.pipeline.frame_processor import Finding, FrameProcessor
+from emberwatch.pipeline.frame_processor import Finding
 from emberwatch.pipeline.frame_sampler import FrameSampler
 from emberwatch.pipeline.pipeline import Pipeline
 
@@ -29,7 +29,7 @@ class DrillRun:
         self._places = _PLACES[np.argsort(zones.hide(boxes), kind="stable")]
         self._buffer: PacketBuffer | None = None
         self._sampler: FrameSampler | None = None
-        self._processor = FrameProcessor(pipeline.detector, self.alarm, retouch=self._draw)
+        self._processor = pipeline.new_processor(self.alarm, retouch=self._draw)
         self._next = 0
         self._lit: float | None = None
 
@@ -43,7 +43,7 @@ class DrillRun:
         packets, self._next = buffer.read(self._next)
         return next(self._processor.take(self._sampler, packets), None)
 
-    def _draw(self, pixels: Pixels, time: float) -> None:
+    def _draw(self, pixels: Pixels, time: float) -> Pixels:
         self._lit = time if self._lit is None else self._lit
         # A flame may be lost against one part of a view, so it moves on after a while.
         x, y = self._places[int((time - self._lit) / _SECONDS_A_PLACE) % len(self._places)]
@@ -53,3 +53,4 @@ class DrillRun:
         for colour, weight in (((0, 0, 0), 5), ((255, 255, 255), 2)):
             origin, thickness = (int(12 * unit), int(36 * unit)), max(1, round(weight * unit))
             cv2.putText(pixels, "DRILL", origin, cv2.FONT_HERSHEY_SIMPLEX, unit, colour, thickness)
+        return pixels

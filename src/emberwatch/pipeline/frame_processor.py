@@ -1,6 +1,7 @@
 """What a camera's frames show: each goes through the detector and into the alarm."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
 from typing import NamedTuple, cast
 
 import cv2
@@ -10,8 +11,9 @@ from emberwatch.alarm.tracks import Look
 from emberwatch.alarm.views import View
 from emberwatch.detect.predictor import Predictor
 from emberwatch.detect.resize import fit
+from emberwatch.detect.second_look import SecondLook
 from emberwatch.detect.tiles import merged
-from emberwatch.detections import Detections, Pixels
+from emberwatch.detections import Detection, Detections, Pixels
 from emberwatch.media.decoder import Frame, Packet
 from emberwatch.media.scaling import halve
 from emberwatch.pipeline.close_ups import CloseUps
@@ -22,8 +24,8 @@ from emberwatch.pipeline.rhythm import Rhythm
 
 _FINE_SIDE = 1280
 
-Retouch = Callable[[Pixels, float], None]
-"""Changes a picture in place, given its time, before the detector sees it."""
+Retouch = Callable[[Pixels, float], Pixels]
+"""Changes a picture, given its time, before the detector sees it."""
 
 
 class AnalysedFrame(NamedTuple):
@@ -61,13 +63,15 @@ class FrameProcessor:
         alarm: Alarm,
         health: Health | None = None,
         retouch: Retouch | None = None,
+        second_look: SecondLook | None = None,
     ) -> None:
         self._detect = detect
         self._alarm = alarm
         self._health = health or Health()
         self._retouch = retouch
+        self._second_look = second_look
         self._motion, self._fine_motion = Motion(), Motion(specks=True)
-        self._close_ups = CloseUps(detect, alarm.rules)
+        self._close_ups = CloseUps(detect)
         self._hurried = False
         self._repeated = False
         self._changed_at = 0.0
@@ -109,7 +113,7 @@ class FrameProcessor:
     def _see(self, frame: Frame) -> _Seen:
         pixels = frame.pixels()
         if self._retouch:
-            self._retouch(pixels, frame.time)
+            pixels = self._retouch(pixels, frame.time)
         finer = pixels
         while max(finer.shape) > max(_FINE_SIDE, 2 * self._detect.size):
             finer = halve(finer)
@@ -139,6 +143,9 @@ class FrameProcessor:
         look = look._replace(
             healthy=not (health.blank or health.view_fault),
             frozen=health.view_fault == "frozen",
+            second_look=partial(_belief, self._second_look, seen.pixels)
+            if self._second_look
+            else None,
             view=View.of(seen.grey),
             interval=max(self.rhythm.seconds or 0, (time - self._changed_at) * self._repeated),
         )
@@ -151,3 +158,7 @@ class FrameProcessor:
         self.latest, self.count = seen.frame, self.count + 1
         self.whole = seen.pixels if self.eager else None
         return [Finding(transition, seen.frame, seen.pixels) for transition in transitions]
+
+
+def _belief(second_look: SecondLook, pixels: Pixels, found: Detection) -> float:
+    return second_look.belief(pixels, found.scaled(*pixels.shape[1::-1]))

@@ -8,7 +8,7 @@ from emberwatch.address import Address
 from emberwatch.alarm.incidents import Incident
 from emberwatch.errors import InputError
 from emberwatch.media.video import Video
-from emberwatch.pipeline.frame_processor import Finding, FrameProcessor, Retouch
+from emberwatch.pipeline.frame_processor import Finding, Retouch
 from emberwatch.pipeline.frame_sampler import FrameSampler
 from emberwatch.pipeline.pipeline import Pipeline
 
@@ -36,7 +36,7 @@ def replay(
     try:
         with Video(Address.file(path)) as video:
             sampler = FrameSampler(video.decoder)
-            processor = FrameProcessor(pipeline.detector, alarm, retouch=retouch)
+            processor = pipeline.new_processor(alarm, retouch=retouch)
             try:
                 for packet in video.packets():
                     note(processor.take(sampler, [packet]))

@@ -7,7 +7,7 @@ from emberwatch.errors import internal_error
 from emberwatch.media.clip_recorder import BEFORE_SECONDS
 from emberwatch.media.packet_buffer import PacketBuffer
 from emberwatch.pipeline.drill import DrillRun
-from emberwatch.pipeline.frame_processor import Finding, FrameProcessor
+from emberwatch.pipeline.frame_processor import Finding
 from emberwatch.pipeline.frame_sampler import UNSEEN_SECONDS
 from emberwatch.pipeline.health import CAUSES, Health
 from emberwatch.pipeline.pipeline import Pipeline
@@ -30,7 +30,7 @@ class CameraWorker:
         self._address = address = assignment.address
         self._alarm = pipeline.new_alarm()
         self._health = Health(assignment.ignore_faults)
-        self._processor = FrameProcessor(pipeline.detector, self._alarm, self._health)
+        self._processor = pipeline.new_processor(self._alarm, self._health)
         self._incidents = IncidentReporter(self._alarm, link.resumed(), link.report)
         self._watchdog = Watchdog(self._processor.rhythm, address.http)
         self._drill: tuple[str, DrillRun] | None = None

@@ -69,7 +69,7 @@ def measure(name: str, path: Path | str, pipeline: Pipeline) -> Capacity:
 
     def play(eager: bool) -> tuple[float, FrameProcessor]:
         sampler = FrameSampler(Decoder(video.coding))
-        processor = FrameProcessor(pipeline.detector, pipeline.new_alarm())
+        processor = pipeline.new_processor(pipeline.new_alarm())
         processor.eager = eager
         # A camera's first look is dearer than the later ones.
         list(processor.take(sampler, packets[:8]))

@@ -19,7 +19,6 @@ from emberwatch.notifications.http import Endpoint
 from emberwatch.notifications.notifiers import DeliveryError, make_notifier
 from emberwatch.panel.changes import timestamp
 from emberwatch.parallel import cores
-from emberwatch.pipeline.frame_processor import FrameProcessor
 from emberwatch.pipeline.frame_sampler import UNSEEN_SECONDS, FrameSampler
 from emberwatch.pipeline.health import Health
 from emberwatch.pipeline.pipeline import Pipeline
@@ -112,7 +111,7 @@ def try_camera(settings: CameraSettings, pipeline: Pipeline) -> Check:
     keyframes = [index for index, packet in enumerate(packets) if packet.keyframe]
     health = Health(settings.ignore_faults)
     sampler = FrameSampler(Decoder(video.coding))
-    processor = FrameProcessor(pipeline.detector, pipeline.new_alarm(), health)
+    processor = pipeline.new_processor(pipeline.new_alarm(), health)
     warm = keyframes[1] if len(keyframes) > 2 else len(packets) // 3
     list(processor.take(sampler, packets[: warm + 1]))
     started = time.thread_time()

@@ -36,15 +36,19 @@ def providers(model: bytes) -> list[tuple[str, dict[str, Any]]]:
     return [pair for pair in wanted.items() if pair[0] in available]
 
 
+def load(model: bytes, threads: int | None, on: list[Any]) -> Any:
+    onnxruntime.disable_telemetry_events()
+    options = onnxruntime.SessionOptions()
+    options.log_severity_level = 4
+    options.intra_op_num_threads = threads or 0
+    # Threads that spin between looks would cost a quiet camera more than the looks do.
+    options.add_session_config_entry("session.force_spinning_stop", "1")
+    return onnxruntime.InferenceSession(model, options, on)
+
+
 class Session:
     def __init__(self, model: bytes, threads: int | None) -> None:
-        onnxruntime.disable_telemetry_events()
-        options = onnxruntime.SessionOptions()
-        options.log_severity_level = 4
-        options.intra_op_num_threads = threads or 0
-        # Threads that spin between looks would cost a quiet camera more than the looks do.
-        options.add_session_config_entry("session.force_spinning_stop", "1")
-        self._session = onnxruntime.InferenceSession(model, options, providers(model))
+        self._session = load(model, threads, providers(model))
         self.metadata = self._session.get_modelmeta().custom_metadata_map
         self.device = self._session.get_providers()[0].removesuffix("ExecutionProvider")
 

@@ -4,13 +4,11 @@ from typing import Any
 
 import timm
 import torch
-from huggingface_hub import hf_hub_download
-from safetensors.torch import load_file
 from torch import nn
 
-from emberwatch.errors import EmberwatchError
 from emberwatch.nets.attention import Attention
 from emberwatch.nets.network import Backbone
+from emberwatch.nets.pretrained import download_weights
 
 PRETRAINED = "mobilenetv4_conv_small.e2400_r224_in1k"
 
@@ -32,16 +30,8 @@ class MobileNetV4(Backbone):
 
     @torch.no_grad()
     def load_pretrained(self) -> None:
-        # Asking for this file by name rules out timm's fallback, which is a pickle.
-        try:
-            weights = load_file(hf_hub_download(f"timm/{PRETRAINED}", "model.safetensors"))
-        except Exception as error:  # The hub's client raises its HTTP library's errors too.
-            raise EmberwatchError(
-                f"could not download the pretrained backbone timm/{PRETRAINED} "
-                f"({type(error).__name__}); to train without it, add --no-pretrained"
-            ) from error
         (source,) = self._source
-        source.load_state_dict(weights)
+        source.load_state_dict(download_weights(PRETRAINED))
         # Fold the input normalisation into the first layer, so that it can read raw pixels.
         mean, std = (torch.tensor(source.pretrained_cfg[k]).view(3, 1, 1) for k in ("mean", "std"))
         source.conv_stem.weight /= std

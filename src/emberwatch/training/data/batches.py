@@ -23,7 +23,7 @@ from emberwatch.media.pictures import read_reduced
 from emberwatch.media.scaling import shrink
 from emberwatch.parallel import cores, in_threads
 from emberwatch.training.data.augment import MASK_CELL, Augmenter, Canvas, Source
-from emberwatch.training.data.pasting import is_glowing, look_alike, paste
+from emberwatch.training.data.pasting import is_glowing, is_whole_flame, look_alike, paste
 from emberwatch.training.distributed import ProcessGroup
 from emberwatch.training.recipe import Recipe
 
@@ -55,21 +55,18 @@ def _order(seed: int, epoch: int, count: int) -> NDArray[np.int64]:
     return np.random.default_rng([seed, epoch]).permutation(count)
 
 
-def _crowding(samples: Sequence[Sample], pattern: str | None) -> Floats:
-    """The root of the size of each picture's scene: 100 frames of a video count as 10 photos."""
+def scenes_of(samples: Sequence[Sample], pattern: str | None) -> list[object]:
     try:
         matches = [re.search(pattern, s.path.name) if pattern else None for s in samples]
     except re.error as error:
         raise EmberwatchError(f"--scene-pattern is not a regular expression: {error}") from None
-    scenes = [(s.path.parent, m[0]) if m else s for s, m in zip(samples, matches, strict=True)]
-    sizes = Counter(scenes)
+    return [(s.path.parent, m[0]) if m else s for s, m in zip(samples, matches, strict=True)]
+
+
+def _crowding(samples: Sequence[Sample], pattern: str | None) -> Floats:
+    """The root of the size of each picture's scene: 100 frames of a video count as 10 photos."""
+    sizes = Counter(scenes := scenes_of(samples, pattern))
     return np.sqrt([sizes[scene] for scene in scenes])
-
-
-def _is_whole_flame(box: Floats) -> bool:
-    """Large enough to have a shape, not cut by the picture's edge, and not a line of fires."""
-    width, height = box[2:] - box[:2]
-    return bool(box.min() > 0.01 and box.max() < 0.99 and height > max(0.06, width / 1.5))
 
 
 class Batches(Dataset[Batch]):
@@ -93,7 +90,7 @@ class Batches(Dataset[Batch]):
             (index, box)
             for index, sample in enumerate(samples)
             for box, class_id in zip(sample.truth.boxes, sample.truth.class_ids, strict=True)
-            if self.classes[class_id] == "fire" and _is_whole_flame(box)
+            if self.classes[class_id] == "fire" and is_whole_flame(box)
         ]
         self._fireless = [i for i, s in enumerate(samples) if "fire" in s.labelled and not s.truth]
 

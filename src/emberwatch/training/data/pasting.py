@@ -34,6 +34,12 @@ def look_alike(pixels: Pixels, random: Random) -> Floats:
     return np.asarray(np.clip([*(centre - half), *(centre + half)], 0, 1))
 
 
+def is_whole_flame(box: Floats) -> bool:
+    """Large enough to have a shape, not cut by the picture's edge, and not a line of fires."""
+    width, height = box[2:] - box[:2]
+    return bool(box.min() > 0.01 and box.max() < 0.99 and height > max(0.06, width / 1.5))
+
+
 def is_glowing(pixels: Pixels, box: Floats) -> bool:
     """Whether a box, in fractions, would still be seen as a flame without what is round it."""
     left, top, right, bottom = (box * (pixels.shape[1::-1] * 2)).astype(int)

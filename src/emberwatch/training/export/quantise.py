@@ -1,7 +1,8 @@
 """INT8 quantisation, as per-channel QDQ nodes that ONNX Runtime and OpenVINO both fuse."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -63,29 +64,34 @@ def _feed_pixels_directly(graph: onnx.GraphProto) -> None:
     graph.ClearField("value_info")
 
 
+@contextmanager
+def quiet_quantiser() -> Iterator[None]:
+    """It advises, on the root logger, a clean-up that the exporter has already done."""
+    logging.disable(logging.WARNING)
+    try:
+        yield
+    finally:
+        logging.disable(logging.NOTSET)
+
+
 def quantise(model: onnx.ModelProto, pictures: Sequence[Pixels]) -> onnx.ModelProto:
     decoding = _decoding_nodes(model.graph)
     model = condition(model, pictures, _WEIGHT_LEVELS, decoding)
-    # The quantiser advises, on the root logger, a clean-up that the exporter has already done.
-    logging.disable(logging.WARNING)
-    try:
-        with TemporaryDirectory() as folder:
-            source, target = Path(folder, "float.onnx"), Path(folder, "int8.onnx")
-            onnx.save(model, source)
-            quantize_static(
-                source,
-                target,
-                _Pictures(pictures),
-                op_types_to_quantize=["Conv", "Relu", "Add", "Concat", "MaxPool", "Resize"],
-                nodes_to_exclude=decoding,
-                per_channel=True,
-                reduce_range=True,
-                activation_type=QuantType.QUInt8,
-                weight_type=QuantType.QInt8,
-                calibrate_method=CalibrationMethod.MinMax,
-            )
-            quantised = onnx.load(target)
-    finally:
-        logging.disable(logging.NOTSET)
+    with quiet_quantiser(), TemporaryDirectory() as folder:
+        source, target = Path(folder, "float.onnx"), Path(folder, "int8.onnx")
+        onnx.save(model, source)
+        quantize_static(
+            source,
+            target,
+            _Pictures(pictures),
+            op_types_to_quantize=["Conv", "Relu", "Add", "Concat", "MaxPool", "Resize"],
+            nodes_to_exclude=decoding,
+            per_channel=True,
+            reduce_range=True,
+            activation_type=QuantType.QUInt8,
+            weight_type=QuantType.QInt8,
+            calibrate_method=CalibrationMethod.MinMax,
+        )
+        quantised = onnx.load(target)
     _feed_pixels_directly(quantised.graph)
     return quantised
