@@ -19,10 +19,10 @@ lint: .venv/.dev
 
 # For the service's tests. MediaMTX is pinned because later versions open more listeners.
 servers:
-	@if command -v mediamtx >/dev/null && command -v mosquitto >/dev/null; then :; \
+	@if command -v mediamtx >/dev/null && command -v mosquitto >/dev/null && command -v ntfy >/dev/null; then :; \
 	elif command -v micromamba >/dev/null; then rm -rf .tools; \
-		micromamba create --quiet --yes --prefix $(CURDIR)/.tools -c conda-forge mediamtx=1.17 mosquitto=2.0; \
-	else echo "Some tests need mediamtx and mosquitto, or micromamba to install them."; fi
+		micromamba create --quiet --yes --prefix $(CURDIR)/.tools -c conda-forge mediamtx=1.17 mosquitto=2.0 ntfy; \
+	else echo "Some tests need mediamtx, mosquitto and ntfy, or micromamba to install them."; fi
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

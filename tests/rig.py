@@ -1,5 +1,6 @@
 """Real servers on loopback, and the service as a process. Benchmarks use these too."""
 
+import getpass
 import json
 import os
 import shutil
@@ -15,6 +16,7 @@ from tempfile import TemporaryFile
 import av
 import httpx
 import pytest
+from paho.mqtt.client import CallbackAPIVersion, Client
 from support import COMMAND, free_port
 
 PASSWORD = "s3cr#t@!"
@@ -67,9 +69,32 @@ def mediamtx(folder):
     return server([program("mediamtx")], port, folder)
 
 
-def mosquitto(folder, port):
-    (folder / "broker.conf").write_text(f"listener {port} 127.0.0.1\nallow_anonymous true\n")
+def ntfy(folder):
+    address = f"127.0.0.1:{(port := free_port())}"
+    options = ["--listen-http", address, "--base-url", f"http://{address}"]
+    return server(
+        [program("ntfy"), "serve", *options, "--attachment-cache-dir", "ntfy"], port, folder
+    )
+
+
+def mosquitto(folder, port, more=""):
+    user = f"user {getpass.getuser()}"  # As root it would turn into one that cannot read `folder`.
+    settings = f"listener {port} 127.0.0.1\nallow_anonymous true\n{user}\n{more}\n"
+    (folder / "broker.conf").write_text(settings)
     return server([program("mosquitto"), "-c", "broker.conf"], port, folder)
+
+
+@contextmanager
+def subscribed(port):
+    messages, client = [], Client(CallbackAPIVersion.VERSION2)
+    client.on_message = lambda _, __, message: messages.append((message.topic, message.payload))
+    client.connect("127.0.0.1", port)
+    client.subscribe("#", qos=1)
+    client.loop_start()
+    try:
+        yield client, messages
+    finally:
+        client.disconnect()
 
 
 def rtsp_url(port, path="cam"):

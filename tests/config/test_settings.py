@@ -1,5 +1,6 @@
 import json
 import re
+from contextlib import nullcontext
 from datetime import datetime
 from urllib.parse import unquote, urlsplit
 
@@ -9,7 +10,7 @@ from hypothesis import strategies as st
 from support import run
 
 from emberwatch.config.file import TEMPLATE, read_settings
-from emberwatch.config.settings import CameraSettings, slug
+from emberwatch.config.settings import CameraSettings, Settings, slug
 from emberwatch.errors import InputError
 from emberwatch.service.doctor import check_cpu
 
@@ -24,7 +25,13 @@ def test_init_writes_a_private_file_once_and_its_examples_are_valid(tmp_path):
     assert (tmp_path / "emberwatch.yaml").stat().st_mode & 0o077 == 0
     assert read_settings(tmp_path / "emberwatch.yaml").cameras == []
     settings = read(tmp_path, re.sub(r"(?m)^(  )# |^# (?=[a-z]+: )", r"\1", TEMPLATE.read_text()))
-    assert [n.name for n in settings.notifiers] == ["phone", "webhook", "mqtt", "neighbour"]
+    assert [n.name for n in settings.notifiers] == [
+        "phone",
+        "webhook",
+        "mqtt",
+        "neighbour",
+        "day staff",
+    ]
     assert settings.tls.key == tmp_path / "key.pem"
 
 
@@ -103,3 +110,27 @@ def test_sensitivity_by_night_and_by_schedule(tmp_path):
 
 def test_doctor_objects_to_too_little_cpu():
     assert [check_cpu(needed, 2).result for needed in (1.0, 1.6)] == ["ok", "failed"]
+
+
+@pytest.mark.parametrize(
+    ("limits", "camera", "gap"),
+    [
+        ({"hours": "08:00-17:00"}, {}, "Monday at 00:00"),
+        (
+            {"hours": "17:00-08:00"},
+            {"schedule": [{"hours": "08:00-17:00", "days": ["mon"], "silent": True}]},
+            "Tuesday at 08:00",
+        ),
+        ({"areas": ["barn"]}, {}, "Monday at 00:00"),
+        ({"events": ["fault"]}, {}, "Monday at 00:00"),
+        ({"areas": ["barn"]}, {"area": "barn"}, None),
+        ({"areas": ["barn"]}, {"unattended": True}, None),
+    ],
+)
+def test_a_fire_that_would_reach_nobody_must_be_said_to(limits, camera, gap):
+    site = {
+        "cameras": [{"name": "shed", "url": "0"} | camera],
+        "notifiers": [{"webhook": "x"} | limits],
+    }
+    with pytest.raises(ValueError, match=f"shed on a {gap} .*nobody") if gap else nullcontext():
+        assert Settings(**site).cameras

@@ -1,6 +1,7 @@
 import csv
 import io
 import json
+import re
 import zipfile
 
 import pytest
@@ -11,9 +12,12 @@ from support import free_port, raised
 
 from emberwatch.config.added import with_added
 from emberwatch.config.settings import Settings
+from emberwatch.console.accounts import Accounts
+from emberwatch.console.api import setup
 from emberwatch.datasets import yolo
 from emberwatch.detections import Detection
 from emberwatch.media.pictures import to_jpeg
+from emberwatch.service.doctor import Check
 
 
 def store(service, *arguments, **changes):
@@ -156,3 +160,37 @@ def test_a_growing_clip_stays_the_same_file_for_a_player_that_has_started(
     clip.write_bytes(fire_video.read_bytes())
     assert client.get(url, headers={"Range": "bytes=100-"}).content == first[100:]
     assert client.get(url, headers={"Range": "bytes=0-"}).content != first
+
+
+def test_a_messages_link_shows_and_answers_that_incident_without_a_login(
+    serve, hook, tmp_path, clock
+):
+    Accounts(tmp_path).set_password("ann", "long enough")
+    service, client = serve(notifiers=[{"name": "phone", "webhook": hook.url}])
+    fire, other = raised(service.site, "<b>shed</b>", "smoke"), raised(service.site, "yard")
+    service.site.files.save(fire.token, "snapshot.jpg", b"picture")
+    (sent,) = until(lambda: [body for body in hook.bodies if body["incident"] == 1])
+    link = sent["link"]
+    assert link in sent["message"]
+    assert "Smoke at &lt;b&gt;shed" in client.get(link).text
+    assert (client.get(f"{link}/snapshot").content, fire.acknowledged_by) == (b"picture", None)
+    for forged in (link.replace("/1.1.", "/2.1."), link[:-1], f"{link}é", "/answer/x"):
+        assert client.post(forged).status_code == 404
+
+    with service.site.change() as panel:
+        panel.flame(fire, Detection("fire", 0.9, fire.box))
+    page = client.post(link).text
+    assert ("got worse" in page, fire.acknowledged_by) == (True, None)
+    client.post("/answer/" + re.search('action="(.*?)"', page)[1])
+    assert (fire.acknowledged_by, other.acknowledged_by) == ("a link sent to phone", None)
+    clock.jumped = 25 * 3600
+    assert client.get(link).status_code == 404
+
+
+def test_an_ntfy_address_is_not_taken_for_a_webhook_without_a_word(serve, monkeypatch):
+    monkeypatch.setattr(setup, "try_notifier", lambda settings: Check("", "ok", settings.url))
+    _, client = serve(notifiers=[{"name": "filed", "webhook": "https://ntfy.invalid/a"}])
+    added = client.post("/api/notifiers", json={"name": "new", "url": "https://ntfy.invalid/a"})
+    assert added.json()["message"] == "ntfys://ntfy.invalid/a"
+    (warning,) = client.get("/api/status").json()["warnings"]
+    assert "filed looks like ntfy" in warning

@@ -22,6 +22,7 @@ from emberwatch.panel import panel as panel_module
 from emberwatch.panel.changes import Now
 from emberwatch.panel.panel import CAMERA_LOST, VIEW_LOST, Panel, RefusedError
 from emberwatch.panel.record import Record
+from emberwatch.panel.routes import Route
 
 AREAS = {"shed": None, "north": "barn", "south": "barn"}
 NOTIFIERS = {"first": 0, "second": 420}
@@ -55,7 +56,13 @@ class Fire:
 
 
 def new_panel(now, *saved):
-    panel = Panel(now, NOTIFIERS, REMINDER, ACKNOWLEDGEMENT, *saved)
+    panel = Panel(
+        now,
+        {name: Route(delay) for name, delay in NOTIFIERS.items()},
+        REMINDER,
+        ACKNOWLEDGEMENT,
+        *saved,
+    )
     for name, area in AREAS.items():
         panel.add_camera(name, area)
     return panel
@@ -135,9 +142,9 @@ class Site(RuleBasedStateMachine):
     def deliver(self):
         for name, queue in self.queues.items():
             if queue and name in self.failing:
-                queue.next().attempts += 1
+                (queue.firsts(True) + queue.firsts(False))[0].attempts += 1
             while queue and name not in self.failing:
-                queue.remove(message := queue.next())
+                queue.remove(message := (queue.firsts(True) + queue.firsts(False))[0])
                 event = message.body
                 self.heard[name].update(named_in(event))
                 if event["event"] == "clear":
@@ -327,7 +334,7 @@ class Site(RuleBasedStateMachine):
         if not self.panel.drill_obstacle(camera):
             assert not self.burning_near(camera), "2. a drill beside a real fire"
             id, peak = next(self.ids), Detection("fire", 0.5, PLACES[0])
-            self.give(lambda p: p.drill_passed(self.new_record(id, camera, peak, drill=True)))
+            self.give(lambda p: p.drill_alarmed(self.new_record(id, camera, peak, drill=True)))
             self.account()
 
     # Time.

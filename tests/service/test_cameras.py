@@ -223,6 +223,16 @@ def test_cameras_that_cannot_see_are_faults_that_name_the_cause(rtsp, tmp_path, 
         assert "s3cr" not in metrics + watch.api.get("/api/status").text
 
 
+def test_keyframes_a_minute_apart_are_no_fault(rtsp, tmp_path, calm_video):
+    pictures = pictures_of(calm_video)[::4]
+    options = {"x264-params": "keyint=120:scenecut=0:bframes=0", "preset": "veryfast"}
+    clip = encode(tmp_path / "rare.mp4", pictures * 12, 2, options=options)
+    with Publisher(clip, rtsp), Watch(tmp_path, rtsp_url(rtsp)) as watch:
+        watch.wait("online", seconds=90)
+        time.sleep(5)
+        assert not watch.of("fault")
+
+
 def test_doctor_says_what_to_fix(rtsp, tmp_path, hook, calm_video):
     rare = encode(tmp_path / "rare.mp4", pictures_of(calm_video), options={"g": "40"})
     (tmp_path / "site.yaml").write_text(f"""

@@ -250,7 +250,8 @@ def test_an_acknowledged_fire_on_a_camera_that_keeps_reconnecting_escalates_once
         story.do("acknowledge", 1, "ann")
         story.cameras["shed"].report(Lost("the stream ended"))
         story.show(4, FIRE)
-    assert (story.told(), story.site.find(1).acknowledged_by) == (["alarm", "escalate"], "ann")
+    assert story.told() == ["alarm", "escalate", "fault"]
+    assert (story.sent[-1][1]["fault"], story.site.find(1).acknowledged_by) == ("unreliable", "ann")
 
 
 @pytest.mark.parametrize(("rows", "told"), [((), []), ((FIRE,), ["alarm"])], ids=["out", "burning"])
@@ -266,7 +267,7 @@ def test_the_end_of_a_snooze_alarms_only_if_the_bonfire_still_burns(story, rows,
 def test_a_drill_is_refused_during_a_real_fire_and_cancelled_by_one(story):
     drill = story.cameras["shed"].start_drill()
     assert story.show(6, FIRE) == ["alarm", "drill"]
-    assert (drill.incident, drill.cancelled) == (None, "shed has a real alarm, incident 1")
+    assert (drill.result, drill.cause) == ("cancelled", "shed has a real alarm, incident 1")
     assert [body.get("drill") for _, body in story.sent] == [None]
     with pytest.raises(RefusedError, match="shed has a real alarm"):
         story.cameras["shed"].start_drill()
@@ -351,3 +352,32 @@ def test_a_fire_that_keeps_coming_back_makes_no_flood(story):
     assert story.told() == ["alarm", "clear", "alarm", "clear", "alarm"]
     story.wait(60)
     assert story.told()[-1] == "clear"
+
+
+def test_a_turned_camera_is_a_fault_with_both_pictures_and_still_sees_fire(story):
+    story.show(20, every=1)
+    assert story.show(60, view=STREET, every=1) == ["fault"]
+    camera = story.cameras["shed"]
+    both = story.site.files.read(camera.views.token, "snapshot.jpg")
+    old, new = np.hsplit(cv2.imdecode(np.frombuffer(both, np.uint8), cv2.IMREAD_COLOR), 2)
+    assert max(cv2.absdiff(old, YARD).mean(), cv2.absdiff(new, STREET).mean()) < 6
+    assert story.show(4, FIRE, view=STREET) == ["alarm"]
+    camera.accept_view("ann")
+    assert story.show(90, FIRE, view=STREET, every=1) == ["recovered"]
+
+
+def test_a_zone_over_the_whole_picture_shows_as_disabled(story):
+    story.cameras["shed"].controls.change("ann", ignore=[[(0, 0), (1, 0), (1, 1), (0, 1)]])
+    story.show(2)
+    assert (story.state(), story.site.panel.is_seeing("shed")) == ("disabled", False)
+
+
+@pytest.mark.parametrize(
+    ("why", "cause"), [("offline", "cannot see: unplugged"), ("card", "a recorder's notice")]
+)
+def test_a_drill_on_a_blind_camera_fails_for_that_reason(story, why, cause):
+    drill = story.cameras["shed"].start_drill()
+    story.show(20, view=CARD) if why == "card" else story.cameras["shed"].report(Lost("unplugged"))
+    story.wait(1)
+    assert (drill.result, cause in drill.cause) == ("failed", True)
+    assert [e["result"] for e in story.events if e["event"] == "drill"] == ["failed"]

@@ -7,13 +7,11 @@ import signal
 import subprocess
 import sys
 import time
-from contextlib import contextmanager
 from pathlib import Path
 
 import av
 import pytest
-from paho.mqtt.client import CallbackAPIVersion, Client
-from rig import Publisher, Watch, mosquitto, program, rtsp_url, until
+from rig import Publisher, Watch, mosquitto, program, rtsp_url, subscribed, until
 from support import free_port, run
 
 pytestmark = pytest.mark.live
@@ -45,19 +43,6 @@ def test_kill_9_during_an_incident_while_the_notifier_is_down(rtsp, tmp_path, ho
             assert (incident["id"], incident["cleared"]) == (1, None)
 
 
-@contextmanager
-def subscribed(port):
-    messages, client = [], Client(CallbackAPIVersion.VERSION2)
-    client.on_message = lambda _, __, message: messages.append((message.topic, message.payload))
-    client.connect("127.0.0.1", port)
-    client.subscribe("#", qos=1)
-    client.loop_start()
-    try:
-        yield client, messages
-    finally:
-        client.disconnect()
-
-
 def test_home_assistant_learns_of_a_fire_that_began_while_the_broker_was_down(
     rtsp, tmp_path, hook, calm_video, blaze_video
 ):
@@ -77,7 +62,7 @@ def test_home_assistant_learns_of_a_fire_that_began_while_the_broker_was_down(
 
             def configs():
                 found = [(t, json.loads(p)) for t, p in messages[:] if t.endswith("/config")]
-                return {config["name"]: config for _, config in found} if len(found) >= 5 else {}
+                return {config["name"]: config for _, config in found} if len(found) >= 7 else {}
 
             watch.process.send_signal(signal.SIGCONT)
             sensor, image, button = map(until(configs).get, ("Alarm", "Snapshot", "Acknowledge"))
@@ -126,6 +111,25 @@ def test_on_a_full_disk_the_alarm_goes_out_and_is_stored_later(
         assert len(hook.of("alarm")) == 1
 
 
+@pytest.mark.parametrize("disk", ["read-only", "full"])
+def test_a_disk_that_takes_nothing_at_the_start_stops_no_alarm(tmp_path, hook, blaze_video, disk):
+    (data := tmp_path / "data").mkdir()
+    then = (
+        f'mount -o remount,ro "{data}"' if disk == "read-only" else f'! cat /dev/zero >"{data}/x"'
+    )
+    mount = f'mount -t tmpfs -o size=1m small "{data}" && {then} && exec "$@"'
+    prefix = [*namespace("--mount"), "sh", "-c", mount, "sh"]
+    cameras = [str(blaze_video), f"rtsp://127.0.0.1:{free_port()}/"]
+    site = {"cameras": cameras, "notifiers": [{"webhook": hook.url}], "data_dir": "data"}
+    with Watch(tmp_path, prefix=prefix, **site) as watch:
+        assert until(lambda: hook.of("alarm"))[0]["snapshot"]
+        until(lambda: any(body["fault"] == "storage" for body in hook.of("fault")))
+        if disk == "full":
+            (filler := Path(f"/proc/{watch.process.pid}/root{data}/x")).unlink()
+            watch.wait("recovered", fault="storage")
+            assert filler.with_name("emberwatch.db").stat().st_size
+
+
 def test_a_store_opens_on_a_disk_that_is_full_already(tmp_path):
     script = """
 import pathlib, sys, contextlib
@@ -162,6 +166,7 @@ notifiers:
   - mqtt: mqtt://127.0.0.1:1003
   - apprise: json://127.0.0.1:1004
 heartbeat: http://127.0.0.1:1005/
+relays: [{{signal: alarm, modbus: '127.0.0.1:1006'}}]
 """)
     trace = [program("strace"), "-f", "--seccomp-bpf", "-e", "connect,sendto,sendmsg,sendmmsg"]
     inside = [*namespace("--net"), "sh", "-c", f'{program("ip")} link set lo up && exec "$@"', "sh"]
@@ -189,4 +194,5 @@ heartbeat: http://127.0.0.1:1005/
     assert all('"127.0.0.1"' in call for call in calls)
     ports = {int(re.search(r"htons\((\d+)\)", call)[1]) for call in calls}
     # The MQTT client wakes itself through a pair of sockets on a port that the system picks.
-    assert {port for port in ports if port < 32768} == {1001, 1002, 1003, 1004, 1005}
+    # The heartbeat is sent only if the camera was seen before the notifiers had all failed.
+    assert {port for port in ports if port < 32768} - {1005} == {1001, 1002, 1003, 1004, 1006}

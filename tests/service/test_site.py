@@ -1,17 +1,23 @@
 """The panel with its store and outbox. Senders are not started, so their queues show it."""
 
+import re
+import shutil
 import socket
 import sqlite3
 import time
 from contextlib import closing
+from datetime import datetime
 
+import numpy as np
 import pytest
 from rig import until
 from support import raised, record
 
+from emberwatch.config.added import with_added
 from emberwatch.config.settings import CameraSettings, Retention, Settings
 from emberwatch.detections import Detection
 from emberwatch.errors import InputError
+from emberwatch.notifications.wording import message
 from emberwatch.panel.panel import RefusedError
 from emberwatch.service.controls import Controls
 from emberwatch.service.site import Site
@@ -124,7 +130,7 @@ def test_acknowledged_smoke_that_turns_to_flame_needs_answering_again(start):
 
 def test_a_new_alarm_overtakes_no_clear_or_drill_that_would_then_contradict_it(start):
     site = start()
-    tell(site, "drill_passed", record(site, drill=True))
+    tell(site, "drill_alarmed", record(site, drill=True))
     tell(site, "no_longer_seen", raised(site))
     raised(site)
     assert told(site) == ["alarm", "alarm"]
@@ -203,14 +209,157 @@ def test_retention_keeps_what_is_real_open_or_foreign(start, tmp_path, clock):
     assert foreign.exists()
 
 
-@pytest.mark.parametrize("content", ["newer", "damaged"])
-def test_a_store_that_cannot_be_read_is_refused_and_left_alone(tmp_path, content):
+@pytest.mark.parametrize("wrong", [10 * YEAR, -50 * YEAR])
+def test_a_wrong_clock_at_the_start_deletes_no_history(start, clock, wrong):
+    def ended(site):
+        tell(site, "acknowledge", fire := raised(site), "ann")
+        tell(site, "no_longer_seen", fire)
+
+    def prune(site, pruner):
+        pruner.prune()
+        return [len(site.store.query(f"SELECT id FROM {t}")) for t in ("incidents", "events")]
+
+    ended(start([]))
+    for clock.jumped in (wrong, wrong, 0):
+        site = start([])
+        pruner = Pruner(site.store, site.files, Retention())
+        ended(site)
+        clock.elapsed += 3600
+        counts = prune(site, pruner)
+    assert counts == [4, 12]
+    clock.elapsed += 91 * 86400
+    assert prune(site, pruner)[0] < 4
+
+
+def test_a_newer_store_is_refused_and_left_alone(tmp_path):
     path = tmp_path / "emberwatch.db"
     with closing(sqlite3.connect(path)) as db:
         db.execute("PRAGMA user_version = 99")
-    if content == "damaged":
-        path.write_bytes(b"not a database" * 100)
     before = path.read_bytes()
-    with pytest.raises(InputError, match=r"emberwatch\.db: .*(newer|not a database)"):
+    with pytest.raises(InputError, match=r"emberwatch\.db: .*newer"):
         Site(Settings(data_dir=tmp_path))
     assert path.read_bytes() == before
+
+
+@pytest.mark.parametrize("damage", ["not a database", "torn", "empty added.json"])
+def test_a_damaged_file_is_set_aside_whole_and_alarms_go_on(tmp_path, damage):
+    site = Site(Settings(data_dir=tmp_path))
+    for _ in range(40):
+        raised(site, note="x" * 2000)
+    site.close(0)
+    path = tmp_path / ("added.json" if "json" in damage else "emberwatch.db")
+    whole = (tmp_path / "emberwatch.db").read_bytes()
+    content = {"torn": whole[:50_000] + bytes(20_000) + whole[70_000:], "empty added.json": b""}
+    path.write_bytes(content := content.get(damage, b"not a database" * 100))
+    site = Site(with_added(Settings(data_dir=tmp_path, notifiers=NOTIFIERS)))
+    raised(site)
+    assert told(site)[0] == "alarm"
+    (aside,) = tmp_path.glob(f"{path.name}.damaged-*[0-9]")
+    assert aside.name in site.panel.faults.of(None, "storage")["cause"]
+    assert aside.read_bytes() == content
+    aside.unlink()
+    site.tick()
+    assert not site.panel.faults.of_service()
+    site.close(0)
+
+
+@pytest.mark.parametrize("what", ["database", "folder"])
+def test_a_database_that_is_deleted_while_running_is_written_again(tmp_path, monkeypatch, what):
+    monkeypatch.setattr("emberwatch.storage.store._RETRY_SECONDS", 0)
+    site = Site(settings := Settings(data_dir=tmp_path / "data"))
+    raised(site)
+    shutil.rmtree(settings.data_dir) if what == "folder" else next(tmp_path.rglob("*.db")).unlink()
+    site.tick()
+    assert "was deleted" in site.panel.faults.of(None, "storage")["cause"]
+    raised(site, "north")
+    site.close(0)
+    site = Site(settings)
+    assert list(site.panel.open) == [1, 2]
+    site.close(0)
+
+
+def test_a_notifiers_messages_follow_its_renaming_and_not_its_name(start):
+    def hook(name, path):
+        return [{"name": name, "webhook": f"http://127.0.0.1:9/{path}"}]
+
+    raised(start(hook("phone", "a")))
+    assert told(start(hook("mobile", "a")), "mobile") == ["alarm"]
+    site = start(hook("mobile", "a, corrected"))
+    assert told(site, "mobile") == ["alarm"]
+    tell(site, "acknowledge", site.find(1), "ann")
+    start(hook("other", "b"))
+    site = start(hook("mobile", "c"))
+    assert told(site, "mobile") == []
+    tell(site, "acknowledge", raised(site), "ann")
+    site.remove_notifier("mobile")
+    site.add_notifier(Settings(notifiers=hook("mobile", "d")).notifiers[0])
+    assert told(site, "mobile") == site.store.query("SELECT * FROM outbox") == []
+
+
+def test_a_notifier_hears_only_what_its_limits_allow(start, clock):
+    clock.jumped = datetime(2027, 1, 4, 7, 58).timestamp() - time.time()
+    limits = {
+        "all": {},
+        "faults": {"events": ["fault"]},
+        "no clears": {"events": ["alarm"]},
+        "barn": {"areas": ["barn"]},
+        "shed": {"cameras": ["shed"]},
+        "day": {"hours": "08:00-17:00"},
+    }
+    site = start([{"name": n, "webhook": "http://127.0.0.1:9/"} | v for n, v in limits.items()])
+    tell(site, "no_longer_seen", raised(site))
+    tell(site, "lost", "north", "gone")
+    clock.elapsed = 6
+    assert {name: told(site, name) for name in limits} == {
+        "all": ["alarm", "clear", "fault"],
+        "faults": ["fault"],
+        "no clears": ["alarm"],
+        "barn": ["fault"],
+        "shed": ["alarm", "clear"],
+        "day": [],
+    }
+    clock.elapsed = 130
+    assert told(site, "day") == ["alarm"]
+
+
+def test_a_fire_that_the_limits_would_keep_from_everybody_goes_to_everybody(start):
+    site = start([{"name": "first", "webhook": "http://127.0.0.1:9/", "areas": ["barn"]}])
+    site.panel.add_camera("bonfire", None, unattended=True)
+    raised(site, "bonfire")
+    assert told(site) == []
+    raised(site, "shed")
+    assert told(site) == ["alarm"]
+
+
+@pytest.mark.parametrize(("up", "down", "percent"), [(1, 9, 10), (58, 2, 95)])
+def test_a_camera_that_keeps_dropping_out_is_one_standing_fault(start, clock, up, down, percent):
+    site = start()
+    for second in range(1500):
+        clock.elapsed = second
+        seeing = second % (up + down) < up
+        tell(site, "looked", "shed", False) if seeing else tell(site, "lost", "shed", "gone")
+    faults = [m.body.get("fault") for m in site.outbox.senders["first"].waiting]
+    assert (faults[-1], faults.count("unreliable"), len(faults) <= 5) == ("unreliable", 1, True)
+    said = re.search(r"about (\d+)%", site.panel.faults.of("shed")["cause"])
+    assert int(said[1]) == pytest.approx(percent, abs=5)
+    tell(site, "looked", "shed", False)
+    clock.elapsed += 601
+    tell(site, "looked", "shed", False)
+    assert site.panel.state_of("shed") == "quiet"
+
+
+def test_a_failed_switch_is_one_message_a_day_and_one_on_recovery(start, clock):
+    site, names = start(), [f"camera {number}" for number in range(12)]
+    for clock.elapsed, name in zip(np.linspace(0, 3, 12), names, strict=True):
+        site.panel.add_camera(name, None)
+        tell(site, "lost", name, "gone")
+    clock.elapsed = 9
+    assert told(site) == ["fault"]
+    clock.elapsed += 86401
+    assert told(site) == ["fault", "fault"]
+    for name in names:
+        clock.elapsed += 1
+        tell(site, "looked", name, False)
+    assert told(site) == ["fault", "fault", "recovered"]
+    for queued in site.outbox.senders["first"].waiting:
+        assert all(name in message(queued.body) for name in names)

@@ -61,6 +61,13 @@ class View:
         """Of each tile."""
         return np.sqrt((self._tiles**2).mean(axis=1))
 
+    def likeness(self, now: "View") -> float:
+        """The share of its detailed tiles whose pattern is still there, in any light."""
+        usable = self.detail >= min(_LEAST_DETAIL, float(np.median(self.detail)))
+        # What is light by day may be dark under infrared.
+        shared = np.abs((self._tiles * now._tiles).mean(axis=1))
+        return float((shared > _CORRELATION * self.detail * now.detail)[usable].mean())
+
     def match(self, now: "View", places: Floats) -> Match:
         """Judged by what lies round `places`, as the fire itself is expected to change."""
         usable = self.detail >= _LEAST_DETAIL

@@ -12,6 +12,7 @@ Polygon = Sequence[tuple[float, float]]
 
 _CELLS = 256
 _INSIDE_SHARE = 0.8
+_WHOLE_SHARE = 0.9
 
 
 class Zones:
@@ -22,6 +23,11 @@ class Zones:
         self._mask = np.zeros((_CELLS, _CELLS), np.uint8)
         for polygon in polygons:
             cv2.fillPoly(self._mask, [np.round(np.array(polygon) * _CELLS).astype(np.int32)], [1])
+
+    @property
+    def hide_everything(self) -> bool:
+        """Or so nearly that hardly any fire could show."""
+        return bool(self._mask.mean() >= _WHOLE_SHARE)
 
     def hide(self, boxes: Floats) -> NDArray[np.bool_]:
         """Which boxes lie within the zones. A fire that grows out of one no longer does."""

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Argument, Exit, Option
 
 from emberwatch.cli.options import DataDir, Json, Sources
-from emberwatch.cli.output import emit, say
+from emberwatch.cli.output import complain, emit, say
 from emberwatch.errors import EmberwatchError, InputError
 
 if TYPE_CHECKING:
@@ -72,17 +72,13 @@ def drill(
     from emberwatch.console.client import reach_service, run_drill
 
     failed = False
-    with reach_service(load_settings(sources, data_dir=data_dir)) as client:
+    with reach_service(load_settings(sources, data_dir=data_dir), complain) as client:
         for name, result in run_drill(client, camera):
-            failed |= not result["passed"] or bool(result["undelivered"])
+            failed |= not result["passed"]
             if as_json:
                 emit({"camera": name} | result)
-            elif "refused" in result:
-                say(f"{name}: not run: {result['refused']}")
-            elif not result["passed"]:
-                say(f"{name}: FAILED: the flame raised no alarm; try `emberwatch doctor`")
-            elif result["undelivered"]:
-                say(f"{name}: it alarmed, but FAILED to reach {', '.join(result['undelivered'])}")
-            else:
+            elif result["passed"]:
                 say(f"{name}: passed, as incident {result['incident']}")
+            else:
+                say(f"{name}: FAILED: {result['cause']}")
     raise Exit(failed)

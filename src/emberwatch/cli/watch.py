@@ -88,6 +88,7 @@ def _serve(
     private_network: bool,
     seconds: float | None = None,
 ) -> None:
+    from emberwatch.config.warnings import warnings_of
     from emberwatch.console.server import Console
     from emberwatch.service.service import Service
 
@@ -96,8 +97,8 @@ def _serve(
         signal.signal(number, lambda *_: service.ask_to_stop())
     console = Console(service)
     _remark(f"The console is at {console.url}")
-    if not settings.notifiers:
-        _remark("No notifier is set up, so nobody will be told of a fire.")
+    for warning in warnings_of(settings.notifiers, settings.cameras):
+        _remark(f"{warning}.")
     # A terminal or a pipe that is not being read must not hold up an alarm.
     events: Queue[dict[str, Any] | None] = Queue(_UNPRINTED_EVENTS)
     printer = Thread(target=_print, args=(events, as_json), daemon=True)
@@ -127,6 +128,8 @@ def _describe(event: dict[str, Any]) -> str:
     text += "".join(f" ({mark})" for mark in ("drill", "silenced", "unanswered") if event.get(mark))
     if "label" in event:
         text += f", incident {event['incident']}, {event['label']}, score {event['score']:.2f}"
+    if "result" in event:
+        text += f" {event['result']}"
     if "by" in event:
         text += f", by {event['by']}"
     return f"{text}: {event['cause']}" if "cause" in event else text

@@ -4,11 +4,11 @@ import hashlib
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from datetime import datetime
+from datetime import datetime, timedelta
 from difflib import get_close_matches
-from itertools import count
+from itertools import count, product
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal, Self, get_args
 
 from pydantic import BaseModel, ConfigDict, Field, SecretStr, StringConstraints, model_validator
 from pydantic_core import PydanticCustomError
@@ -25,6 +25,7 @@ Name = Annotated[
     str, StringConstraints(strip_whitespace=True, min_length=1, max_length=80, pattern=_PRINTABLE)
 ]
 Sensitivity = Literal["low", "normal", "high"]
+Topic = Literal["alarm", "clear", "fault", "drill"]
 Share = Annotated[float, Field(ge=0, le=1)]
 Zone = Annotated[list[tuple[Share, Share]], Field(min_length=3, max_length=100)]
 Secret = Annotated[SecretStr, Field(min_length=1, max_length=4096)]
@@ -90,7 +91,8 @@ class CameraSettings(Addable):
     ignore: list[Zone] = []
     schedule: list[Period] = []
     drill: AppointmentField | None = None
-    ignore_faults: list[Literal["frozen", "covered"]] = []
+    ignore_faults: list[Literal["frozen", "covered", "no_signal", "blurred", "moved"]] = []
+    unattended: bool = False
     _loop: bool = False
 
     @model_validator(mode="after")
@@ -126,6 +128,18 @@ class NotifierSettings(Addable):
     user: str | None = None
     password: Secret | None = None
     after_minutes: float = Field(0, ge=0, le=1440)
+    events: list[Topic] = Field(default_factory=lambda: list(get_args(Topic)), min_length=1)
+    cameras: list[Name] | None = None
+    areas: list[Name] | None = None
+    hours: HoursField | None = None
+
+    def takes_fires_of(self, camera: CameraSettings, moment: datetime) -> bool:
+        unlimited = self.cameras is None and self.areas is None
+        named = camera.name in (self.cameras or ()) or camera.area in (self.areas or ())
+        return "alarm" in self.events and (unlimited or named) and self.is_on_duty(moment)
+
+    def is_on_duty(self, moment: datetime) -> bool:
+        return self.hours is None or self.hours.include(moment)
 
     @model_validator(mode="after")
     def _is_of_one_kind(self) -> Self:
@@ -144,6 +158,23 @@ class NotifierSettings(Addable):
         return getattr(self, self.kind).get_secret_value()
 
 
+class RelaySettings(Addable):
+    signal: Literal["alarm", "siren", "fault"]
+    modbus: str | None = None
+    coil: int = Field(0, ge=0, le=65535)
+    unit: int = Field(1, ge=0, le=255)
+    on_url: Secret | None = None
+    off_url: Secret | None = None
+
+    @model_validator(mode="after")
+    def _is_of_one_kind(self) -> Self:
+        if not (bool(self.on_url) == bool(self.off_url) != bool(self.modbus)):
+            raise ValueError("give modbus, or both on_url and off_url")
+        if self.modbus and not re.fullmatch(r"[\w.-]+(:\d{1,5})?", self.modbus):
+            raise ValueError("modbus is a host, with or without a port, like 192.168.1.30:502")
+        return self
+
+
 class Retention(Strict):
     days: float = Field(default=90, gt=0)
     gigabytes: float = Field(default=10, gt=0)
@@ -157,6 +188,7 @@ class Tls(Strict):
 class Settings(Strict):
     cameras: list[CameraSettings] = []
     notifiers: list[NotifierSettings] = []
+    relays: list[RelaySettings] = []
     reminder_minutes: float = Field(5, gt=0, le=1440)
     acknowledgement_minutes: float = Field(30, gt=0, le=1440)
     heartbeat: Secret | None = None
@@ -167,8 +199,15 @@ class Settings(Strict):
     port: int | None = Field(None, ge=0, le=65535)
     hostnames: list[Annotated[str, StringConstraints(to_lower=True, pattern=_HOSTNAME)]] = []
     tls: Tls | None = None
+    public_url: Annotated[str, StringConstraints(pattern=r"^https?://[^\s?#@]+$")] | None = None
     model: Path | None = None
     size: int | None = None
+    _damage: InputError | None = None
+
+    @property
+    def damage(self) -> InputError | None:
+        """Why what was added in the console could not be read."""
+        return self._damage
 
     @model_validator(mode="before")
     @classmethod
@@ -183,7 +222,26 @@ class Settings(Strict):
         _give_names(self.notifiers, (notifier.kind for notifier in self.notifiers), "notifiers")
         if self.notifiers and all(notifier.after_minutes for notifier in self.notifiers):
             raise ValueError("every notifier has after_minutes, so nobody would be told at once")
+        _give_names(self.relays, (relay.signal for relay in self.relays), "relays")
+        for camera in self.cameras if self.notifiers else ():
+            if not camera.unattended and (gap := _untold_moment(camera, self.notifiers)):
+                raise ValueError(
+                    f"a fire at {camera.name} on a {gap:%A at %H:%M} would be told to nobody at "
+                    "once; widen a notifier's limits, or give that camera `unattended: true`"
+                )
         return self
+
+
+def _untold_moment(camera: CameraSettings, notifiers: list[NotifierSettings]) -> datetime | None:
+    """Things change only where some hours start or end."""
+    spans = [each.hours for each in notifiers if each.hours] + [p.hours for p in camera.schedule]
+    minutes = sorted({0, *(edge for span in spans for edge in (span.start, span.end))})
+    for day, minute in product(range(7), minutes):
+        moment = datetime(2024, 1, 1) + timedelta(days=day, minutes=minute)
+        told = any(n.takes_fires_of(camera, moment) and not n.after_minutes for n in notifiers)
+        if not (told or any(period.silent for period in camera.periods_at(moment))):
+            return moment
+    return None
 
 
 def _give_names(items: Sequence[Addable], suggestions: Iterable[str], kind: str) -> None:

@@ -30,13 +30,23 @@ notifiers:
   #   apprise: ntfys://ntfy.example.org/other-topic
   #   after_minutes: 5                             # only if nobody has acknowledged by then
 
+  # - name: day staff
+  #   webhook: https://example.org/hooks/day
+  #   events: [alarm, clear]                       # of alarm, clear, fault and drill
+  #   areas: [garden]                              # or `cameras`, or both
+  #   hours: 08:00-17:00
+
+relays:
+  # - {signal: siren, modbus: 192.168.1.30, coil: 0}     # on until somebody acknowledges
+  # - {signal: fault, on_url: 'http://192.168.1.31/on', off_url: 'http://192.168.1.31/off'}
+
 # An alarm is repeated until somebody acknowledges it, even if the fire is no longer seen.
 reminder_minutes: 5
 
 # An acknowledged fire that goes on for this long needs acknowledging again.
 acknowledgement_minutes: 30
 
-# Fetched each minute, so that an outside monitor notices if the service dies.
+# Fetched each minute, while a fire would be seen and told, for an outside monitor.
 # heartbeat: https://monitor.example.org/ping/abc
 
 # When night_sensitivity applies.
@@ -53,6 +63,7 @@ data_dir: emberwatch-data
 # host: 127.0.0.1
 # port: 8470
 # hostnames: [fire.example.org]
+# public_url: https://fire.example.org    # for the links in messages
 # tls: {certificate: cert.pem, key: key.pem}
 
 # model: site.onnx

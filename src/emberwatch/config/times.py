@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import Annotated, Any, Literal, get_args
 
 from pydantic import BeforeValidator, PlainValidator
@@ -53,6 +53,13 @@ class Appointment:
         if not match or (day := _day(match[1])) not in (*DAYS, "daily"):
             raise ValueError("write a day and a time, like mon 10:00 or daily 09:30")
         return cls(DAYS if day == "daily" else (day,), (60 * int(match[2]) + int(match[3])) % 1440)
+
+    def latest(self, before: datetime) -> datetime:
+        today = before.replace(
+            hour=self.minute // 60, minute=self.minute % 60, second=0, microsecond=0
+        )
+        moments = (today - timedelta(days=back) for back in range(8))
+        return next(moment for moment in moments if moment <= before and self.is_now(moment))
 
     def is_now(self, moment: datetime) -> bool:
         return Hours(self.minute, self.minute + 1).include(moment, self.days)

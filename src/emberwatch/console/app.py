@@ -9,7 +9,7 @@ from fastapi.responses import FileResponse, JSONResponse
 from fastapi.staticfiles import StaticFiles
 from pydantic import ValidationError
 
-from emberwatch.console import monitoring
+from emberwatch.console import answer, monitoring
 from emberwatch.console.api import cameras, incidents, live, session, setup
 from emberwatch.console.guard import Guard
 from emberwatch.console.logins import Logins
@@ -49,6 +49,7 @@ def create_app(service: Service, logins: Logins) -> FastAPI:
     for module in (cameras, incidents, live, setup, session):
         app.include_router(module.router, prefix="/api")
     app.include_router(monitoring.router)
+    app.include_router(answer.router)
     invalid = RequestValidationError, ValidationError, InputError, UnicodeError
     for kind in (*invalid, RefusedError, OSError):
         app.add_exception_handler(kind, _refuse)

@@ -1,6 +1,6 @@
 """Reaching the service of a data folder from a command on the same machine."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from threading import Thread
 from typing import Any
@@ -17,15 +17,20 @@ from emberwatch.storage.store import InUseError
 
 
 @contextmanager
-def reach_service(settings: Settings) -> Iterator[httpx.Client]:
+def reach_service(settings: Settings, remark: Callable[[str], None]) -> Iterator[httpx.Client]:
     """The one that is running, or else one that runs until the block ends."""
     with ExitStack() as stack:
         try:
             private = {"host": "127.0.0.1", "port": 0, "hostnames": [], "tls": None}
-            service = Service(settings.model_copy(update=private | {"heartbeat": None}))
+            unwired = settings.model_copy(update=private | {"heartbeat": None, "relays": []})
+            service = Service(unwired, for_a_drill=True)
         except InUseError:
             pass
         else:
+            remark(
+                f"no service is running on {settings.data_dir}, so this drill runs one of its own, "
+                "and says nothing of any other"
+            )
             console, thread = Console(service), Thread(target=service.run)
             service.start()
             console.start()
@@ -58,7 +63,7 @@ def run_drill(
     for name in names or list(ids)[:1]:
         reply = client.post(f"/api/cameras/{ids[name]}/drill")
         if reply.status_code == httpx.codes.CONFLICT:
-            refused = reply.json()["detail"]
-            yield name, {"passed": False, "incident": None, "undelivered": [], "refused": refused}
+            cause = reply.json()["detail"]
+            yield name, {"passed": False, "incident": None, "undelivered": [], "cause": cause}
         else:
             yield name, reply.raise_for_status().json()

@@ -9,6 +9,7 @@ from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from emberwatch.console.logins import COOKIE, Logins
+from emberwatch.errors import InputError
 
 LOOPBACK_NAMES = {"localhost", "127.0.0.1", "::1"}
 _OPEN_PATHS = {"/", "/healthz", "/api/login"}
@@ -39,7 +40,10 @@ class Guard:
                 message["headers"] = [*message["headers"], *_HEADERS]
             await send(message)
 
-        refusal = self._refusal(Request(scope))
+        try:
+            refusal = self._refusal(Request(scope))
+        except InputError as error:
+            refusal = 503, f"nobody can sign in, as users.json is {error.cause}"
         answer = self._app
         if refusal:
             challenge = {"WWW-Authenticate": "Bearer"} if refusal[0] == 401 else {}
@@ -66,7 +70,7 @@ class Guard:
             or int(headers.get("content-length", 0)) > _MAX_BODY_BYTES
         ):
             return 413, f"a request must state its length, of at most {_MAX_BODY_BYTES} bytes"
-        if path in _OPEN_PATHS or path.startswith("/static/"):
+        if path in _OPEN_PATHS or path.startswith(("/static/", "/answer/")):
             return None
         cookie = request.cookies.get(COOKIE, "")
         request.state.user = self._logins.identify(headers.get("authorization", ""), cookie)

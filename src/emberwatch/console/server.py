@@ -8,10 +8,11 @@ from contextlib import suppress
 from ipaddress import ip_address
 from threading import Thread
 
+import psutil
 import uvicorn
 
 from emberwatch.config.private_files import write_private
-from emberwatch.config.settings import DEFAULT_PORT
+from emberwatch.config.settings import DEFAULT_PORT, Settings
 from emberwatch.console.accounts import Accounts
 from emberwatch.console.app import create_app
 from emberwatch.console.logins import Logins
@@ -42,6 +43,18 @@ def _listen(host: str, port: int | None) -> socket.socket:
         raise InputError(f"cannot listen on {host}:{port or DEFAULT_PORT}", error) from None
 
 
+def _public_url(settings: Settings, host: str, port: int) -> str | None:
+    """Where a phone finds the console, if that is not where this machine does."""
+    if settings.public_url:
+        return settings.public_url.rstrip("/")
+    if settings.hostnames and ip_address(host).is_loopback:
+        return f"https://{settings.hostnames[0]}"  # A proxy stands in front.
+    cards = psutil.net_if_addrs().values() if ip_address(host).is_unspecified else ()
+    own = [a.address for card in cards for a in card if a.family == socket.AF_INET]
+    names = settings.hostnames + [each for each in own if not ip_address(each).is_loopback]
+    return f"http{'s' * bool(settings.tls)}://{names[0]}:{port}" if names else None
+
+
 class Console:
     def __init__(self, service: Service) -> None:
         settings, tls = service.settings, service.settings.tls
@@ -50,7 +63,11 @@ class Console:
         host, port = self._socket.getsockname()[:2]
         accounts = Accounts(settings.data_dir)
         exposed = not ip_address(host).is_loopback or bool(settings.hostnames)
-        if exposed and not accounts.all():
+        # If the users' file is damaged, nobody can sign in, but the cameras are still watched.
+        userless = False
+        with suppress(InputError, OSError):
+            userless = not accounts.all()
+        if exposed and userless:
             raise EmberwatchError(
                 "other machines could reach the console, so it needs a login; first run: "
                 f"emberwatch user add NAME --data-dir {settings.data_dir}"
@@ -76,6 +93,7 @@ class Console:
         self._server = uvicorn.Server(config)
         near = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
         self.url = f"http{'s' * bool(tls)}://{f'[{near}]' if ':' in near else near}:{port}"
+        service.site.links.base_url = _public_url(settings, host, port) or self.url
         self._contact = settings.data_dir / CONTACT_FILE
         with suppress(OSError):  # A full disk must not keep the alarm from starting.
             write_private(self._contact, {"url": self.url, "token": logins.command_token})
@@ -85,4 +103,5 @@ class Console:
 
     def stop(self) -> None:
         self._server.should_exit = self._server.force_exit = True
-        self._contact.unlink(missing_ok=True)
+        with suppress(OSError):
+            self._contact.unlink()

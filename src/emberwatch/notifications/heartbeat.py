@@ -1,4 +1,4 @@
-"""Signs of life for an outside monitor: a service cannot report its own death."""
+"""Telling an outside monitor, for as long as it is true, that a fire would be seen and told."""
 
 from collections.abc import Callable
 from contextlib import suppress
@@ -10,9 +10,9 @@ from emberwatch.notifications.notifiers import DeliveryError
 _APART_SECONDS = 60.0
 
 
-def beat(endpoint: Endpoint, alive: Callable[[], bool], stop: Event) -> None:
-    while not stop.is_set():
-        if alive():
+def beat(endpoint: Endpoint, protecting: Callable[[], bool], stop: Event) -> None:
+    while not stop.wait(0.5):
+        if protecting():
             with suppress(DeliveryError):  # The monitor notices.
                 endpoint.request("GET")
-        stop.wait(_APART_SECONDS)
+            stop.wait(_APART_SECONDS)

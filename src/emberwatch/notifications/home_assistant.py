@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from emberwatch.config.settings import slug
-from emberwatch.notifications.notifiers import Indicators
+from emberwatch.notifications.notifiers import Shown
 
 BIRTH_TOPIC = "homeassistant/status"
 
@@ -15,13 +15,23 @@ class Topics:
         self._prefix = prefix
         self.availability = f"{prefix}/availability"
         self.events = f"{prefix}/events"
+        self.acknowledge = f"{prefix}/acknowledge"
+        self.any_camera = f"{prefix}/cameras/+/fault"
+
+    def all_of(self, camera_id: str) -> list[str]:
+        """What is retained for a camera. An id is its own slug."""
+        leaves = ("alarm", "fault", "availability", "snapshot")
+        return [*self.discovery(camera_id), *(self.of(camera_id, leaf) for leaf in leaves)]
 
     def of(self, camera: str, leaf: str) -> str:
         return f"{self._prefix}/cameras/{slug(camera)}/{leaf}"
 
-    def states(self, cameras: Mapping[str, Indicators], service_fault: bool) -> dict[str, str]:
-        retained = {f"{self._prefix}/fault": _switch(service_fault)}
-        for name, shown in cameras.items():
+    def states(self, site: Shown) -> dict[str, str]:
+        retained = {
+            f"{self._prefix}/fault": _switch(site.fault),
+            f"{self._prefix}/alarm": _switch(site.alarm),
+        }
+        for name, shown in site.cameras.items():
             # An alarm must not turn into "unavailable" because the fire took the camera.
             available = shown.alarm or shown.seeing
             retained[self.of(name, "alarm")] = _switch(shown.alarm)
@@ -31,7 +41,15 @@ class Topics:
 
     def service_discovery(self) -> dict[str, str]:
         fault = {"device_class": "problem", "state_topic": f"{self._prefix}/fault"}
-        return self._entity(slug(self._prefix), "Emberwatch", "binary_sensor", "fault", fault)
+        alarm = {"device_class": "smoke", "state_topic": f"{self._prefix}/alarm"}
+        device = slug(self._prefix), "Emberwatch"
+        return (
+            self._entity(*device, "binary_sensor", "fault", fault)
+            | self._entity(*device, "binary_sensor", "site_alarm", alarm)
+            | self._entity(
+                *device, "button", "acknowledge_all", {"command_topic": self.acknowledge}
+            )
+        )
 
     def discovery(self, camera: str) -> dict[str, str]:
         both = [{"topic": self.availability}, {"topic": self.of(camera, "availability")}]
@@ -52,7 +70,7 @@ class Topics:
         self, device_id: str, device_name: str, component: str, role: str, own: Mapping[str, Any]
     ) -> dict[str, str]:
         config = {
-            "name": role.capitalize(),
+            "name": role.capitalize().replace("_", " "),
             "unique_id": f"{device_id}_{role}",
             "device": {"identifiers": [device_id], "name": device_name, "model": "Emberwatch"},
             "availability": [{"topic": self.availability}],

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from emberwatch.notifications.wording import urgency
 from emberwatch.panel.changes import SiteEvent
 
 _MAX_WAITING = 1000
@@ -14,6 +15,7 @@ class Queued:
     token: str | None
     body: SiteEvent
     attempts: int = 0
+    retry_at: float = 0
 
     @property
     def subject(self) -> object:
@@ -30,8 +32,7 @@ class MessageQueue(list[Queued]):
             m for m in minor if m.body["event"] == "reminder" and m.subject == message.subject
         ]
         superseded = {*minor[:-_MAX_WAITING], *reminders[:-1]}
-        urgent = message.body["event"] in (*_URGENT, "reminder") and not message.body.get("drill")
-        if urgent and (message.body.get("sight") != "no_longer_seen"):
+        if urgency(message.body) == "high" and message.body.get("sight") != "no_longer_seen":
             # It may go first, and these would then contradict it.
             burning = {message.body["camera"], *message.body.get("also", ())}
             superseded |= {
@@ -43,7 +44,8 @@ class MessageQueue(list[Queued]):
         self[:] = [m for m in self if m not in superseded]
         return list(superseded)
 
-    def next(self) -> Queued:
-        """Each subject in order. Alarms go first, and one that is refused holds up no other."""
-        firsts = {message.subject: message for message in reversed(self)}.values()
-        return min(firsts, key=lambda m: (m.attempts, m.body["event"] not in _URGENT, m.id))
+    def firsts(self, of_incidents: bool) -> list[Queued]:
+        """The first of each subject, most urgent first, among incidents' messages or the rest."""
+        lane = (m for m in reversed(self) if ("incident" in m.body) == of_incidents)
+        firsts = {message.subject: message for message in lane}.values()
+        return sorted(firsts, key=lambda m: (urgency(m.body) != "high", m.attempts, m.id))

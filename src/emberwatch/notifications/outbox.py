@@ -1,114 +1,64 @@
 """Delivery, at least once. A message leaves the store only when its notifier has taken it."""
 
-from collections.abc import Callable, Iterable
-from threading import Condition, Thread
-from time import monotonic
+import hashlib
+from collections.abc import Iterable, Sequence
 
 from emberwatch.config.settings import NotifierSettings
-from emberwatch.errors import internal_error
-from emberwatch.notifications.message_queue import MessageQueue, Queued
-from emberwatch.notifications.notifiers import DeliveryError, Notifier, make_notifier
+from emberwatch.notifications.links import Links
+from emberwatch.notifications.message_queue import Queued
+from emberwatch.notifications.sender import Sender
 from emberwatch.panel.changes import Message
 from emberwatch.storage.files import Files
 from emberwatch.storage.store import Store
 
-_LONGEST_PAUSE_SECONDS = 15.0
-
-
-class Sender:
-    """One notifier's queue and thread, so that a dead one delays no other."""
-
-    def __init__(self, settings: NotifierSettings, store: Store, files: Files) -> None:
-        self.settings = settings
-        self.notifier: Notifier = make_notifier(settings)
-        self._store = store
-        self._files = files
-        rows = store.query("SELECT * FROM outbox WHERE notifier = ? ORDER BY id", settings.name)
-        self.waiting = MessageQueue(Queued(row["id"], row["token"], row["body"]) for row in rows)
-        self._changed = Condition()
-        self._stopped = False
-        self.failure: str | None = None
-        self._failing_since: float | None = None
-        self.delivered = 0
-
-    @property
-    def failing_seconds(self) -> float:
-        since = self._failing_since
-        return 0 if since is None else monotonic() - since
-
-    def start(self, acknowledge: Callable[[str], None]) -> None:
-        self.notifier.start(acknowledge)
-        Thread(target=self._run, name=f"notifier {self.settings.name}", daemon=True).start()
-
-    def take(self, message: Queued) -> None:
-        with self._changed:
-            for superseded in self.waiting.add(message):
-                self._store.delete("outbox", superseded.id)
-            self._changed.notify_all()
-
-    def _run(self) -> None:
-        pause = 0.0
-        while True:
-            with self._changed:
-                if pause and not self._stopped:
-                    self._changed.wait(pause)
-                self._changed.wait_for(lambda: self.waiting or self._stopped)
-                if self._stopped:
-                    return
-                message = self.waiting.next()
-            self.failure = self._try(message)
-            if self.failure:
-                message.attempts += 1
-                self._failing_since = self._failing_since or monotonic()
-                pause = min(max(2 * pause, 1), _LONGEST_PAUSE_SECONDS)
-                continue
-            pause, self._failing_since = 0, None
-            self.delivered += 1
-            with self._changed:
-                if message in self.waiting:
-                    self.waiting.remove(message)
-                    self._store.delete("outbox", message.id)
-                self._changed.notify_all()
-                if not self._stopped:
-                    self._store.commit()
-
-    def _try(self, message: Queued) -> str | None:
-        picture = self._files.read(message.token, "snapshot.jpg") if message.token else None
-        # It may be the picture that is being refused.
-        for attached in (picture, None) if picture and message.attempts > 1 else (picture,):
-            try:
-                self.notifier.send(message.body, attached)
-                return None
-            except DeliveryError as error:
-                failure = str(error)
-            except Exception as error:
-                failure = internal_error(error)
-        return failure
-
-    def stop(self, deadline: float) -> None:
-        """What is not delivered by `deadline` goes out after the next start."""
-        with self._changed:
-            self._changed.wait_for(lambda: not self.waiting or self.failure, deadline - monotonic())
-            self._stopped = True
-            self._changed.notify_all()
-        self.notifier.close()
+_ADDRESSES = "notifiers"
 
 
 class Outbox:
-    def __init__(self, notifiers: Iterable[NotifierSettings], store: Store, files: Files) -> None:
-        self._store = store
-        self._files = files
-        self.senders = {each.name: Sender(each, store, files) for each in notifiers}
+    def __init__(
+        self, notifiers: Sequence[NotifierSettings], store: Store, files: Files, links: Links
+    ) -> None:
+        self._store, self._files, self._links = store, files, links
+        self.renamed = self._follow_renames(notifiers)
+        """The notifiers of the last run that have another name now, or `None` if they are gone."""
+        self.senders = {each.name: Sender(each, store, files, links) for each in notifiers}
         self._new: list[tuple[Sender, Queued]] = []
+        self._save_addresses()
+
+    def _follow_renames(self, notifiers: Sequence[NotifierSettings]) -> dict[str, str | None]:
+        """A notifier is the same one if its name is, or else if its address is."""
+        saved = self._store.get("states", _ADDRESSES)
+        before, names = saved["body"] if saved else {}, {each.name for each in notifiers}
+        new = {_digest(each): each.name for each in notifiers if each.name not in before}
+        renamed = {name: new.get(digest) for name, digest in before.items() if name not in names}
+        for row in self._store.query("SELECT * FROM outbox"):
+            if to := renamed.get(row["notifier"]):
+                self._store.put("outbox", row | {"notifier": to})
+            elif row["notifier"] in renamed:
+                self._store.delete("outbox", row["id"])
+        self._store.commit()
+        return renamed
+
+    def _save_addresses(self) -> None:
+        digests = {name: _digest(sender.settings) for name, sender in self.senders.items()}
+        self._store.put("states", {"id": _ADDRESSES, "body": digests})
 
     def add(self, settings: NotifierSettings) -> Sender:
-        sender = Sender(settings, self._store, self._files)
+        sender = Sender(settings, self._store, self._files, self._links)
+        self._discard(sender)
         self.senders = self.senders | {settings.name: sender}
+        self._save_addresses()
         return sender
 
     def remove(self, name: str) -> None:
         self.senders[name].stop(0)
+        self._discard(self.senders[name])
         self.senders = {key: value for key, value in self.senders.items() if key != name}
+        self._save_addresses()
+
+    def _discard(self, sender: Sender) -> None:
+        while sender.waiting:
+            self._store.delete("outbox", sender.waiting.pop().id)
 
     def holding(self, incident: int) -> list[str]:
         """The notifiers that have yet to take something about an incident."""
@@ -132,3 +82,8 @@ class Outbox:
         new, self._new = self._new, []
         for sender, message in new:
             sender.take(message)
+
+
+def _digest(settings: NotifierSettings) -> str:
+    """Too short to confirm a guess at the URL's secrets by."""
+    return hashlib.sha256(settings.url.encode()).hexdigest()[:6]

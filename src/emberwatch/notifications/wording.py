@@ -1,5 +1,7 @@
 """Events in words, for people."""
 
+from typing import Literal
+
 from emberwatch.panel.changes import SiteEvent
 
 _REMINDERS = {
@@ -13,8 +15,17 @@ _SIGHT = {
 }
 
 
+def urgency(event: SiteEvent) -> Literal["high", "normal", "low"]:
+    """A fire must wake someone, and nothing else may."""
+    if event["event"] in ("alarm", "escalate", "reminder") and not event.get("drill"):
+        return "high"
+    return "low" if event["event"] in ("clear", "recovered") else "normal"
+
+
 def title(event: SiteEvent) -> str:
     where = event.get("camera") or "Emberwatch"
+    if "fault" in event and (others := event.get("also")):
+        where += f" and {len(others)} more"
     if event.get("area"):
         where += f" ({event['area']})"
     what = event.get("label", "").upper()
@@ -39,8 +50,11 @@ def message(event: SiteEvent) -> str:
     if event.get("unanswered"):
         parts.append("Someone must still check the place, and acknowledge it")
     if others := event.get("also"):
-        parts.append(f"Also seen by {', '.join(others)}")
+        parts.append(f"Also {'at' if 'fault' in event else 'seen by'} {', '.join(others)}")
     if "incident" in event:
         numbers = [event["incident"], *event.get("other_incidents", ())]
         parts.append(f"Incident{'s' * bool(numbers[1:])} {', '.join(map(str, numbers))}")
-    return ". ".join([*parts, event["time"].replace("T", " ").replace("Z", " UTC")])
+    parts.append(event["time"].replace("T", " ").replace("Z", " UTC"))
+    if link := event.get("link"):
+        parts.append(f"Look, and acknowledge: {link}")
+    return ". ".join(parts)

@@ -11,6 +11,7 @@ from typing import Any
 
 from emberwatch.panel.changes import Changes, SiteEvent, timestamp
 from emberwatch.panel.record import Record
+from emberwatch.panel.routes import Routes
 
 SHARE_SECONDS = 10.0
 """How long more cameras of an area are gathered for, once its alarm has gone out."""
@@ -28,19 +29,14 @@ class HeldClear:
 
 @dataclass
 class Dispatch:
-    notifiers: dict[str, float]
-    """For each: the seconds for which an alarm must go unanswered before it hears of it."""
+    routes: Routes
     reminder_seconds: float
-    areas: dict[str, str]
     open: Mapping[int, Record]
     held: list[HeldClear]
 
-    @property
-    def first_contacts(self) -> list[str]:
-        return [name for name, delay in self.notifiers.items() if not delay]
-
     def group_of(self, camera: str) -> tuple[str, str]:
-        return ("area", self.areas[camera]) if camera in self.areas else ("camera", camera)
+        area = self.routes.areas.get(camera)
+        return ("area", area) if area else ("camera", camera)
 
     def peers(self, camera: str) -> list[Record]:
         group = self.group_of(camera)
@@ -49,7 +45,7 @@ class Dispatch:
     def details(self, record: Record) -> dict[str, Any]:
         named = [] if record.drill else [r for r in self.peers(record.camera) if r.sounding]
         extras = {
-            "area": self.areas.get(record.camera),
+            "area": self.routes.areas.get(record.camera),
             "also": sorted({each.camera for each in named} - {record.camera}),
             "other_incidents": [each.id for each in named if each is not record],
             "silenced": record.progress.silenced,
@@ -80,8 +76,13 @@ class Dispatch:
     def _announce(self, changes: Changes, sounding: list[Record]) -> None:
         """Tell each notifier of what it is due to hear of for the first time."""
         now, follow_ups = changes.now.steady, defaultdict(list)
-        for name, delay in self.notifiers.items():
-            waited = {r: now - r.progress.unanswered_since for r in sounding if name not in r.told}
+        takers = {record: self.routes.of_fire(record.camera) for record in sounding}
+        for name, route in self.routes.by_name.items():
+            untold, delay = (
+                [r for r in sounding if name in takers[r] and name not in r.told],
+                route.delay,
+            )
+            waited = {record: now - record.progress.unanswered_since for record in untold}
             if not (due := [record for record in waited if waited[record] >= delay]):
                 continue
             sent = [record for record in sounding if name in record.told]
@@ -101,7 +102,7 @@ class Dispatch:
         if any(now - each.progress.reminded_at >= self.reminder_seconds for each in told):
             record = _most_urgent(told)
             event = changes.log("reminder", record.camera, **self.details(record))
-            names = [name for name in self.notifiers if any(name in r.told for r in told)]
+            names = [name for name in self.routes.by_name if any(name in r.told for r in told)]
             self._send(changes, names, event, record, sounding)
             for each in sounding:
                 each.progress.reminded_at = now
@@ -132,8 +133,8 @@ class Dispatch:
         """One for each alarm that a notifier was sent."""
         clears = [each for each in self.held if self.group_of(each.event["camera"]) == group]
         self.held = [each for each in self.held if each not in clears]
-        for name in self.notifiers:
-            told = [each for each in clears if name in each.told]
+        for name, route in self.routes.by_name.items():
+            told = [each for each in clears if name in each.told and "clear" in route.topics]
             for each in [each for each in told if each.own_alarm] or told[-1:]:
                 changes.send([name], each.event, each.token)
         changes.state_changed = True

@@ -1,12 +1,16 @@
 """What is wrong with a camera or with the service, from when it starts until it is over."""
 
-from collections.abc import Sequence
+from collections import defaultdict
 from dataclasses import dataclass, field
 
 from emberwatch.panel.changes import Changes, SiteEvent
+from emberwatch.panel.routes import Routes
 
 GRACE_SECONDS = 5.0
 """A camera that is back this soon wakes nobody."""
+_TOGETHER_SECONDS = 20.0
+"""How long the news that a camera is back waits for those that failed with it."""
+_REPEAT_SECONDS = 86400.0
 _LONGEST_HOLD_SECONDS = 3600.0
 
 
@@ -15,15 +19,22 @@ def hold_seconds(relapses: int) -> float:
     return 0 if relapses < 2 else min(15 * 2 ** min(relapses, 10), _LONGEST_HOLD_SECONDS)
 
 
-@dataclass
+@dataclass(eq=False)
 class Fault:
     event: SiteEvent
     since: float
     """When it last began, or ended."""
     told: list[str] = field(default_factory=list)
     """The kinds that people have heard of, and not yet heard the end of."""
+    told_at: float | None = None
+    token: str | None = None
+    """Of a picture that shows it."""
     recovery: SiteEvent | None = None
     relapses: int = 0
+
+    @property
+    def kind(self) -> str:
+        return self.event["fault"]
 
 
 @dataclass
@@ -42,14 +53,18 @@ class Faults:
     def of_service(self) -> list[SiteEvent]:
         return [event for event in self.standing() if event["camera"] is None]
 
-    def report(self, changes: Changes, camera: str | None, kind: str, cause: str) -> None:
+    def report(
+        self, changes: Changes, camera: str | None, kind: str, cause: str, token: str | None = None
+    ) -> None:
         standing = self.of(camera, kind)
         if standing and standing["fault"] == kind:
+            changes.state_changed |= standing["cause"] != cause
+            self.known[_key(camera, kind)].event = standing | {"cause": cause}
             return
         event, now = changes.log("fault", camera, fault=kind, cause=cause), changes.now.steady
         fault = self.known.setdefault(_key(camera, kind), Fault(event, now))
         fault.event, fault.since, fault.recovery = event, fault.since if standing else now, None
-        changes.state_changed = True
+        fault.token, changes.state_changed = token, True
 
     def resolve(self, changes: Changes, camera: str | None, kind: str = "") -> None:
         if event := self.of(camera, kind):
@@ -61,22 +76,55 @@ class Faults:
         """Drop the fault of something that has been removed. It has not recovered."""
         changes.state_changed |= self.known.pop(_key(camera, kind), None) is not None
 
-    def tell(self, changes: Changes, notifiers: Sequence[str]) -> None:
+    def tell(self, changes: Changes, routes: Routes) -> None:
+        now = changes.now.steady
+        self._tell_faults(changes, routes)
+        self._tell_recoveries(changes, routes)
         for key, fault in list(self.known.items()):
-            lasted, kind = changes.now.steady - fault.since, fault.event["fault"]
-            if not fault.recovery:
-                if kind in fault.told or lasted < GRACE_SECONDS:
-                    continue
-                changes.send(notifiers, fault.event)
-                fault.told.append(kind)
-            elif fault.told and lasted >= hold_seconds(fault.relapses):
-                changes.send(notifiers, fault.recovery)
-                fault.told, fault.relapses = [], fault.relapses + 1
-            elif not fault.told and (not fault.relapses or lasted >= 2 * _LONGEST_HOLD_SECONDS):
+            stale = not fault.relapses or now - fault.since >= 2 * _LONGEST_HOLD_SECONDS
+            if fault.recovery and not fault.told and stale:
                 del self.known[key]
-            else:
-                continue
-            changes.state_changed = True
+                changes.state_changed = True
+
+    def _tell_faults(self, changes: Changes, routes: Routes) -> None:
+        """Cameras that fail together, as when their switch does, share a message."""
+        now, standing = changes.now.steady, [f for f in self.known.values() if not f.recovery]
+        new = [fault for fault in standing if fault.kind not in fault.told]
+        kinds = {fault.kind for fault in new if now - fault.since >= GRACE_SECONDS}
+        due = [fault for fault in new if fault.kind in kinds]
+        for fault in standing:
+            if fault not in new and now - (fault.told_at or fault.since) >= _REPEAT_SECONDS:
+                camera, details = fault.event["camera"], {"cause": fault.event["cause"]}
+                fault.event = changes.log("fault", camera, fault=fault.kind, **details, again=True)
+                due.append(fault)
+        _send(changes, routes, [(fault.event, fault.token) for fault in due])
+        for fault in due:
+            fault.told, fault.told_at = sorted({*fault.told, fault.kind}), now
+
+    def _tell_recoveries(self, changes: Changes, routes: Routes) -> None:
+        now, together = changes.now.steady, defaultdict(list)
+        for fault in self.known.values():
+            if fault.told:
+                together[fault.told_at, fault.event["camera"] is None and fault.kind].append(fault)
+        for faults in together.values():
+            waited = {f: now - f.since - hold_seconds(f.relapses) for f in faults if f.recovery}
+            due = [fault for fault in waited if waited[fault] >= 0]
+            if len(due) == len(faults) or any(waited[f] >= _TOGETHER_SECONDS for f in due):
+                _send(changes, routes, [(f.recovery, None) for f in due if f.recovery])
+                for fault in due:
+                    fault.told, fault.relapses = [], fault.relapses + 1
+
+
+def _send(changes: Changes, routes: Routes, news: list[tuple[SiteEvent, str | None]]) -> None:
+    """To each notifier, one message for each kind. A fault with a picture has its own."""
+    shared = defaultdict(list)
+    for event, token in news:
+        changes.state_changed = True
+        for name in routes.first_contacts(event["camera"]):
+            shared[name, event["fault"], token].append(event)
+    for (name, _, token), (first, *others) in shared.items():
+        also = {"also": [event["camera"] for event in others]} if others else {}
+        changes.send([name], first | also, token)
 
 
 def _key(camera: str | None, kind: str) -> str:

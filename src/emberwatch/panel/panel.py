@@ -18,13 +18,19 @@ from emberwatch.panel import growth
 from emberwatch.panel.changes import Changes, Now, timestamp
 from emberwatch.panel.dispatch import Dispatch, HeldClear
 from emberwatch.panel.faults import Fault, Faults, hold_seconds
+from emberwatch.panel.outages import Outages
 from emberwatch.panel.record import Record, Verdict
+from emberwatch.panel.routes import Route, Routes
+
+Condition = Literal["alarm", "fault", "disabled", "checking", "quiet", "connecting"]
 
 MAX_SNOOZE_MINUTES = 720
 CAMERA_LOST = "the camera was lost during the fire"
 VIEW_LOST = "the place that burned can no longer be seen"
 _STEADY_VIEW_SECONDS = 1800.0
 """Losing sight of a fire is news again after this long without doing so."""
+_LONG_OUTAGE_SECONDS = 120.0
+"""An unreliable camera that is out for this long is simply offline."""
 _SAME_PLACE_MARGIN = 0.5
 
 
@@ -38,13 +44,15 @@ class CameraState:
     online: bool = False
     """Whether it has been looked at since the start."""
     attentive: bool = False
+    disabled: bool = False
+    """Its ignore zones hide everything."""
 
 
 class Panel:
     def __init__(
         self,
         now: Now,
-        notifiers: Mapping[str, float],
+        routes: Mapping[str, Route],
         reminder_seconds: float,
         acknowledgement_seconds: float,
         records: Iterable[Record] = (),
@@ -56,15 +64,23 @@ class Panel:
         self.open = {record.id: record for record in records}
         self.cameras: dict[str, CameraState] = {}
         self.faults = Faults({key: Fault(**each) for key, each in state.get("faults", {}).items()})
+        self.routes = Routes(dict(routes))
+        self._outages = {name: Outages(**each) for name, each in state.get("outages", {}).items()}
         held = [HeldClear(**each) for each in state.get("held_clears", ())]
-        self.dispatch = Dispatch(dict(notifiers), reminder_seconds, {}, self.open, held)
+        self.dispatch = Dispatch(self.routes, reminder_seconds, self.open, held)
         self._acknowledgement_seconds = acknowledgement_seconds
         self._snoozes: dict[str, float] = dict(state.get("snoozes", {}))
 
     def state(self) -> dict[str, Any]:
         faults = {key: asdict(fault) for key, fault in self.faults.known.items()}
         held = [asdict(each) for each in self.dispatch.held]
-        return {"faults": faults, "held_clears": held, "snoozes": dict(self._snoozes)}
+        outages = {name: asdict(each) for name, each in self._outages.items()}
+        return {
+            "faults": faults,
+            "held_clears": held,
+            "outages": outages,
+            "snoozes": dict(self._snoozes),
+        }
 
     def begin(self, now: Now) -> None:
         self.changes.now = now
@@ -76,7 +92,7 @@ class Panel:
         for record in list(self.open.values()):
             self._advance(record)
         self.dispatch.tell(self.changes)
-        self.faults.tell(self.changes, self.dispatch.first_contacts)
+        self.faults.tell(self.changes, self.routes)
 
     def take_changes(self) -> Changes:
         changes, self.changes = self.changes, Changes(self.changes.now)
@@ -93,23 +109,32 @@ class Panel:
         records = list(self.open.values())
         return [r for r in records if camera in (None, r.camera) and not r.dismissed]
 
-    def indicated(self, camera: str) -> list[Record]:
-        """The alarms that light a camera's indicator: all but those that nobody was to hear of."""
+    def indicated(self, camera: str | None = None) -> list[Record]:
+        """The alarms that light an indicator: all but those that nobody was to hear of."""
         return [r for r in self.alarms(camera) if r.told or not r.progress.silenced]
 
     def followed(self, camera: str) -> list[Record]:
         return [r for r in list(self.open.values()) if r.camera == camera and r.followed]
 
-    def state_of(self, camera: str) -> Literal["alarm", "fault", "checking", "quiet", "connecting"]:
+    def state_of(self, camera: str) -> Condition:
         state = self.cameras.get(camera, CameraState())
         if self.alarms(camera):
             return "alarm"
         if self.faults.of(camera):
             return "fault"
+        if state.disabled:
+            return "disabled"
         return "connecting" if not state.online else "checking" if state.attentive else "quiet"
 
     def is_seeing(self, camera: str) -> bool:
-        return self.cameras.get(camera, CameraState()).online and not self.faults.of(camera)
+        state = self.cameras.get(camera, CameraState())
+        return state.online and not (state.disabled or self.faults.of(camera))
+
+    def could_see_a_fire(self, camera: str) -> bool:
+        """Some faults leave a camera of some use."""
+        state, fault = self.cameras.get(camera, CameraState()), self.faults.of(camera)
+        useful = not fault or fault["fault"] in ("moved", "slow", "unreliable")
+        return state.online and useful and not state.disabled
 
     @property
     def healthy(self) -> bool:
@@ -126,17 +151,19 @@ class Panel:
 
     # What the site has.
 
-    def add_camera(self, name: str, area: str | None) -> None:
-        self.cameras[name] = CameraState()
+    def add_camera(self, name: str, area: str | None, unattended: bool = False) -> None:
+        self.cameras[name], self._outages[name] = CameraState(), self._outages.get(name, Outages())
+        (self.routes.unattended.add if unattended else self.routes.unattended.discard)(name)
         if area:
-            self.dispatch.areas[name] = area
+            self.routes.areas[name] = area
 
     def remove_camera(self, name: str) -> None:
         """An alarm that nobody has answered stays."""
         self.stop_following(name, "its camera is no longer watched")
         self.faults.forget(self.changes, name)
         self.cameras.pop(name, None)
-        self.dispatch.areas.pop(name, None)
+        self._outages.pop(name, None)
+        self.routes.areas.pop(name, None)
         self.changes.state_changed |= self._snoozes.pop(name, None) is not None
 
     def keep_only(self, cameras: Collection[str]) -> None:
@@ -146,26 +173,54 @@ class Panel:
             kind, _, notifier = event["fault"].partition(" ")
             if event["camera"] is not None:
                 stored.append(event["camera"])
-            elif kind == "notifier" and notifier not in self.dispatch.notifiers:
+            elif kind == "notifier" and notifier not in self.routes.by_name:
                 self.faults.forget(self.changes, None, event["fault"])
         for name in sorted(set(stored) - set(cameras)):
             self.remove_camera(name)
 
+    def rename_notifier(self, name: str, to: str | None) -> None:
+        """`None` is for one that is gone: a later one of that name has heard of nothing."""
+        everything: list[Record | HeldClear] = [*self.open.values(), *self.dispatch.held]
+        for each in everything:
+            each.told = [n for old in each.told if (n := to if old == name else old)]
+        self.changes.records |= self.open
+        self.changes.state_changed = True
+
     # What cameras saw.
 
-    def looked(self, camera: str, attentive: bool, fault: tuple[str, str] | None = None) -> None:
-        """`fault` is a kind and a cause."""
-        state = self.cameras[camera]
+    def looked(
+        self,
+        camera: str,
+        attentive: bool,
+        fault: tuple[str, str] | None = None,
+        token: str | None = None,
+    ) -> None:
+        """`fault` is a kind and a cause, and `token` names a picture of it."""
+        state, outages = self.cameras[camera], self._outages[camera]
         if not state.online:
             self.changes.log("online", camera)
         state.online, state.attentive = True, attentive
-        if fault:
-            self.faults.report(self.changes, camera, *fault)
+        self.changes.state_changed |= outages.end(self._now)
+        if outages.unreliable:
+            self._unreliable(camera)
+        elif fault:
+            self.faults.report(self.changes, camera, *fault, token)
         else:
             self.faults.resolve(self.changes, camera)
 
+    def _unreliable(self, camera: str) -> None:
+        percent = 5 * int(20 * self._outages[camera].watched(self._now))
+        cause = f"it keeps dropping out, and is watched for about {percent}% of the time"
+        self.faults.report(self.changes, camera, "unreliable", cause)
+
     def lost(self, camera: str, cause: str, kind: str = "offline") -> None:
-        self.faults.report(self.changes, camera, kind, cause)
+        """It may be said again and again while the camera is away."""
+        outages, standing = self._outages[camera], self.faults.of(camera)
+        self.changes.state_changed |= outages.begin(self._now)
+        if outages.unreliable and self._now - (outages.since or 0) < _LONG_OUTAGE_SECONDS:
+            self._unreliable(camera)
+        elif not standing or standing["fault"] != kind:  # The first cause is the most telling.
+            self.faults.report(self.changes, camera, kind, cause)
         for record in self.followed(camera):
             self.hidden(record, CAMERA_LOST)
 
@@ -313,8 +368,8 @@ class Panel:
         real = [record for record in self.dispatch.peers(camera) if not record.dismissed]
         return f"{real[0].camera} has a real alarm, incident {real[0].id}" if real else None
 
-    def drill_passed(self, record: Record) -> None:
-        changes, record.told = self.changes, list(self.dispatch.notifiers)
+    def drill_alarmed(self, record: Record) -> None:
+        changes, record.told = self.changes, self.routes.takers("drill", record.camera)
         alarm = changes.log("alarm", record.camera, **self.dispatch.alarm_details(record))
         record.sight, record.cleared = "no_longer_seen", changes.now.wall
         record.ended = record.cleared
@@ -322,13 +377,15 @@ class Panel:
             changes.send(record.told, event, record.token if event is alarm else None)
         changes.save(record)
 
-    def drill_failed(self, camera: str, obstacle: str | None = None) -> None:
-        if obstacle:
-            self.changes.log("drill", camera, cause=f"it was cancelled, as {obstacle}")
-            return
-        cause = "the drill failed: the flame raised no alarm"
-        event = self.changes.log("fault", camera, fault="drill", cause=cause)
-        self.changes.send(self.dispatch.first_contacts, event)
+    def drill_ended(self, camera: str, result: str, **details: Any) -> None:
+        """`result` is passed, failed, missed or cancelled."""
+        self.changes.log("drill", camera, result=result, **details)
+        if result in ("failed", "missed"):
+            cause = (
+                f"the drill {'failed' if result == 'failed' else 'was missed'}: {details['cause']}"
+            )
+            event = self.changes.log("fault", camera, fault="drill", cause=cause)
+            self.changes.send(self.routes.first_contacts(camera), event)
 
     # What follows by itself.
 

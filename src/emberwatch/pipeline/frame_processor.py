@@ -16,6 +16,7 @@ from emberwatch.detect.tiles import merged
 from emberwatch.detections import Detection, Detections, Pixels
 from emberwatch.media.decoder import Frame, Packet
 from emberwatch.media.scaling import halve
+from emberwatch.pipeline.appearance import Appearance
 from emberwatch.pipeline.close_ups import CloseUps
 from emberwatch.pipeline.frame_sampler import FrameSampler, Sample
 from emberwatch.pipeline.health import Health
@@ -74,6 +75,7 @@ class FrameProcessor:
         self._close_ups = CloseUps(detect)
         self._hurried = False
         self._repeated = False
+        self._keyframes = 0
         self._changed_at = 0.0
         self.start = 0.0
         """Where the current stream begins on the alarm's clock."""
@@ -91,6 +93,7 @@ class FrameProcessor:
         self._hurried = hurried
         for packet in packets:
             self.rhythm.add(self.start, packet.time)
+            self._keyframes += packet.keyframe
         return self.process(sampler.sample(packets, self._attentive, hurried))
 
     def process(self, samples: Iterable[Sample]) -> Iterator[Finding]:
@@ -139,14 +142,15 @@ class FrameProcessor:
 
     def _observe(self, seen: _Seen) -> list[Finding]:
         time, health, look = self.start + seen.frame.time, self._health, self._judge(seen)
-        health.observe(time, seen.grey)
+        view = View.of(seen.grey)
+        health.observe(time, Appearance(seen.frame.small, seen.grey, view), self._keyframes)
         look = look._replace(
-            healthy=not (health.blank or health.view_fault),
+            healthy=health.clear,
             frozen=health.view_fault == "frozen",
             second_look=partial(_belief, self._second_look, seen.pixels)
             if self._second_look
             else None,
-            view=View.of(seen.grey),
+            view=view,
             interval=max(self.rhythm.seconds or 0, (time - self._changed_at) * self._repeated),
         )
         transitions = self._alarm.observe(time, look)

@@ -1,79 +1,123 @@
-"""Whether a camera that sends pictures is really seeing: it may be frozen or covered."""
+"""Whether a camera that sends pictures is really seeing."""
 
 import math
 from collections import deque
 from collections.abc import Collection
-from typing import Literal
+from datetime import datetime
+from typing import Any, Literal
 
-import cv2
-import numpy as np
+from emberwatch.pipeline.appearance import DARK, Appearance
+from emberwatch.pipeline.freezing import Freezing
+from emberwatch.pipeline.known_views import KnownViews
 
-from emberwatch.detections import Pixels
-
-ViewFault = Literal["frozen", "covered"]
+ViewFault = Literal["frozen", "covered", "no_signal", "blurred", "moved"]
+Learned = dict[str, Any]
+"""What a camera has learned of itself, fit for JSON."""
 
 CAUSES = {
     "frozen": "the picture has stopped changing",
     "covered": "the picture has no detail: the lens may be covered",
+    "no_signal": "it shows a recorder's notice instead of a picture",
+    "blurred": "the picture has lost its focus: the lens may be dirty or sprayed",
+    "moved": "it no longer shows its own view: it may have been turned, or something is in the way",
 }
-FROZEN_SECONDS = 30.0
-COVERED_SECONDS = 8.0
-_THUMBNAIL = (64, 36)
-_CAPTION_ROWS = 4
-_DARK = 40
+_COVERED_SECONDS, _CARD_SECONDS = 8.0, 15.0
 _SUDDEN_SECONDS = 5.0
 _NIGHT_SECONDS = 3 * 3600
-_CHANGED_SHARE = 0.01
+_APART_SECONDS = 0.9
+_FAINT = 1.5
+"""With less detail than this, as in thick fog, a view cannot be recognised."""
 
 
 class Health:
-    def __init__(self, ignored: Collection[ViewFault] = ()) -> None:
+    def __init__(self, ignored: Collection[ViewFault] = (), learned: Learned | None = None) -> None:
+        learned = learned or {}
         self._ignored = ignored
+        self.views = KnownViews(learned.get("views", []))
+        self._light: dict[str, bool] = learned.get("light", {})
+        """For each hour of the day: whether it could see all through it, when it last ran."""
+        self._hour: tuple[int, bool] | None = None
+        self.clock: datetime | None = None
+        """The local time, for a live camera."""
         self.view_fault: ViewFault | None = None
         self.blank = False
         """Whether the latest picture is as a covered camera's, however briefly so far."""
-        self._last: Pixels | None = None
+        self.card = self._has_seen = False
+        self._freezing = Freezing()
         self._details: deque[tuple[float, float]] = deque()
-        self._changed = self._seeing = 0.0
-        self._pitch_dark = -math.inf
+        self._seeing_at = self._uncarded_at = 0.0
+        self._pitch_dark_at = -math.inf
 
-    def observe(self, time: float, grey: Pixels) -> None:
-        brightness, detail = _measure(grey)
+    @property
+    def clear(self) -> bool:
+        """Whether the picture could show that a fire is out. Incidents know their own views."""
+        return not (self.blank or self.card) and self.view_fault in (None, "moved")
+
+    def learned(self) -> Learned:
+        return {"views": self.views.saved(), "light": dict(self._light)}
+
+    def accept(self) -> None:
+        """A person says that the view is as it should be."""
+        self.views.forget()
+        self._light, self._hour, self.blank, self.view_fault = {}, None, False, None
+        self._details.clear()
+
+    def observe(self, time: float, now: Appearance, keyframes: int) -> None:
+        """`keyframes` counts the stream's so far."""
+        if self._details and time - self._details[-1][0] < _APART_SECONDS:
+            return
+        first, dark = not self._details, now.brightness < DARK
+        self.blank = "covered" not in self._ignored and self._is_blank(time, now)
+        self._note_light(now.detail >= 1)
+        self.card = card = now.is_card
+        self._seeing_at = time if first or not self.blank else self._seeing_at
+        self._uncarded_at = time if first or not card else self._uncarded_at
+        faults: dict[ViewFault | None, bool] = {
+            "no_signal": time - self._uncarded_at >= _CARD_SECONDS,
+            "covered": time - self._seeing_at >= _COVERED_SECONDS,
+            "frozen": self._freezing.observe(time, now.grey, keyframes, dark or self.blank),
+        }
+        if not (dark or card or self.blank or now.detail < _FAINT):
+            faults[self.views.observe(time, now)] = True
+        elif self.view_fault in ("blurred", "moved"):
+            faults[self.view_fault] = True  # Nightfall does not put a camera right.
+        else:
+            self.views.skip(time)
+        standing = (kind for kind, has in faults.items() if has and kind not in self._ignored)
+        self.view_fault = next(standing, None)
+
+    def _is_blank(self, time: float, now: Appearance) -> bool:
         while len(self._details) > 1 and self._details[0][0] < time - _SUDDEN_SECONDS:
             self._details.popleft()
-        # Dusk takes the detail away slowly. A hand, a bag or a failed lamp takes it at once.
+        # Dusk and fog take the detail away slowly. A hand, a bag or a failed lamp takes it at once.
         sudden = any(earlier >= 3 for _, earlier in self._details)
         # Where it is known to be pitch dark, it is only a light that came and went.
-        sudden = sudden and time - self._pitch_dark > _NIGHT_SECONDS
-        self.blank = detail < 1 and (self.blank or sudden or brightness >= _DARK)
-        self.blank &= "covered" not in self._ignored
-        if detail < 1 and not self.blank:
-            self._pitch_dark = time
-        self._details.append((time, detail))
+        sudden = sudden and time - self._pitch_dark_at > _NIGHT_SECONDS
+        self._details.append((time, now.detail))
+        if now.detail >= 1:
+            self._has_seen = True
+            return False
+        dark = now.brightness < DARK
+        if self.blank or sudden or (self._should_be_light() if dark else now.featureless):
+            return True
+        self._pitch_dark_at = time if dark else self._pitch_dark_at
+        return False
 
-        last, self._last = self._last, grey
-        if last is None or not self.blank:
-            self._seeing = time
-        # By day a live sensor's noise changes most pixels. At night a camera may smooth it all
-        # away. A clock in the corner goes on ticking over a frozen picture.
-        if (
-            last is None
-            or "frozen" in self._ignored
-            or last.shape != grey.shape
-            or brightness < _DARK
-            or np.count_nonzero(grey != last) > _CHANGED_SHARE * grey.size
-        ):
-            self._changed = time
-        if time - self._seeing >= COVERED_SECONDS:
-            self.view_fault = "covered"
-        else:
-            self.view_fault = "frozen" if time - self._changed >= FROZEN_SECONDS else None
+    def _should_be_light(self) -> bool:
+        """The hours either side count too, as dawn and dusk move through the year.
 
+        If it has been dark since the start, it is enough that none of them is known to be dark.
+        """
+        hours = [(self.clock.hour + step) % 24 for step in (-1, 0, 1)] if self.clock else []
+        known = [self._light.get(str(hour)) for hour in hours]
+        return bool(known and known[1]) and (all(known) if self._has_seen else False not in known)
 
-def _measure(grey: Pixels) -> tuple[float, float]:
-    """Mean grey level, and the strongest edges as a multiple of what a bare surface has."""
-    small = cv2.resize(grey.astype(np.float32), _THUMBNAIL, interpolation=cv2.INTER_AREA)
-    small = small[_CAPTION_ROWS:-_CAPTION_ROWS]
-    edges = np.sort(np.abs(small - cv2.blur(small, (3, 3))), axis=None)
-    brightness = float(small.mean())
-    return brightness, float(edges[-len(edges) // 100]) / (0.6 + 0.025 * brightness)
+    def _note_light(self, seeing: bool) -> None:
+        if not self.clock or self.blank:
+            return
+        hour = self.clock.hour
+        seeing &= self._hour[1] if self._hour and self._hour[0] == hour else True
+        self._hour = hour, seeing
+        if self._light.get(str(hour)) != seeing:
+            self._light[str(hour)] = seeing
+            self.views.version += 1

@@ -4,6 +4,7 @@ from datetime import date, datetime
 from time import monotonic
 
 from emberwatch.alarm.rules import SENSITIVITIES
+from emberwatch.alarm.zones import Zones
 from emberwatch.config.settings import CameraSettings
 from emberwatch.config.times import Hours
 from emberwatch.errors import InputError
@@ -24,9 +25,14 @@ from emberwatch.service.reports import (
     Picture,
     Report,
     Resumed,
+    ViewsLearned,
 )
 from emberwatch.service.site import Site
+from emberwatch.service.view_store import ViewStore
 from emberwatch.storage.files import Kind, new_token
+
+ACCEPTABLE = ("blurred", "moved", "covered")
+"""The faults that a person can end by saying that the view is as it should be."""
 
 
 class Camera:
@@ -43,7 +49,9 @@ class Camera:
         self.removed = self.ended = False
         self.error: InputError | None = None
         """Why a file could not be played to its end."""
+        self.views = ViewStore(site, self.name, self.address.live)
         self._site = site
+        self._accepted, self._zones = 0, Zones()
         self._sensitivity = 1.0
         self._records: dict[str, Record] = {}
         """The incidents that its worker follows, by the worker's keys."""
@@ -62,36 +70,45 @@ class Camera:
             self.settings.ignore,
             self._sensitivity,
             eager=monotonic() < self.eager_until,
-            drill=drill.key if drill and not drill.over else None,
+            drill=drill.key if drill and not drill.incident else None,
             dismissed=[key for key, record in records if record.dismissed],
             closed=[key for key, record in records if not record.followed],
+            accepted=self._accepted,
         )
 
     def resumed(self) -> Resumed:
         with self._site.change() as panel:
             self._records = {record.token: record for record in panel.followed(self.name)}
-            return {key: (record.peak, record.memory) for key, record in self._records.items()}
+            incidents = {key: (record.peak, record.memory) for key, record in self._records.items()}
+            return Resumed(incidents, self.views.learned())
 
     def tick(self, panel: Panel, night: Hours) -> None:
         """Follow the schedule."""
         settings, now = self.settings, datetime.fromtimestamp(panel.changes.now.wall)
         self._sensitivity = SENSITIVITIES[settings.sensitivity_at(now, night)]
         panel.cameras[self.name].silent_hours = any(p.silent for p in settings.periods_at(now))
+        if settings.ignore != self._zones.polygons:
+            self._zones = Zones(settings.ignore)
+            panel.cameras[self.name].disabled = self._zones.hide_everything
         if settings.drill and settings.drill.is_now(now) and self._drilled_on != now.date():
-            self._drilled_on, self.drill = now.date(), self.drill or Drill()
+            self._drilled_on, self.drill = now.date(), self.drill or Drill(self.name)
         if drill := self.drill:
-            drill.cancelled = panel.drill_obstacle(self.name)
-            if drill.over:
-                self.drill = None
-                if not drill.incident:
-                    panel.drill_failed(self.name, drill.cancelled)
+            drill.advance(self._site)
+            self.drill = None if drill.result else drill
 
     def start_drill(self) -> Drill:
         with self._site.change() as panel:
             if obstacle := panel.drill_obstacle(self.name):
                 raise RefusedError(obstacle)
-            drill = self.drill = self.drill or Drill()
+            drill = self.drill = self.drill or Drill(self.name)
             return drill
+
+    def accept_view(self, by: str) -> None:
+        with self._site.change() as panel:
+            if (fault := panel.faults.of(self.name)) and fault["fault"] in ACCEPTABLE:
+                self._accepted += 1
+                self.views.forget()
+                panel.changes.log("accept", self.name, by=by)
 
     def report(self, report: Report) -> None:
         with self._site.catching_bugs():
@@ -100,6 +117,8 @@ class Camera:
                     self._site.files.write_clip(self._clips[key], clip)
                     if last:
                         del self._clips[key]
+                case ViewsLearned() if not self.removed:
+                    self.views.keep(report)
                 case Bug(cause):
                     self._site.report_bug(cause)
                 case Alarmed():
@@ -136,8 +155,8 @@ class Camera:
                 return
             record = self._new_record(report, panel.changes.now.wall)
             if drill and report.drill:
-                panel.drill_passed(record)
-                drill.incident = record.id
+                panel.drill_alarmed(record)
+                drill.alarmed(record.id)
             else:
                 panel.raise_alarm(record)
                 self._records[report.key] = record
@@ -186,7 +205,12 @@ class Camera:
         self.looks += report.looks
         # What was left in a lost connection does not show that the camera is back.
         if not (report.last and panel.faults.of(self.name)):
-            panel.looked(self.name, report.attentive, report.fault)
+            standing, kind = panel.faults.of(self.name), report.fault and report.fault[0]
+            changed = kind in ACCEPTABLE
+            if changed and kind != (standing and standing["fault"]):
+                self.views.compare(report.picture)
+            token = self.views.token if changed else None
+            panel.looked(self.name, report.attentive, report.fault, token)
         for key, (sighting, evidence, memory) in report.incidents.items():
             if not (record := self._records[key]).followed:
                 continue

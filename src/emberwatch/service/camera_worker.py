@@ -1,5 +1,6 @@
 """Watching one camera: its new packets through the pipeline, and what they show into reports."""
 
+from datetime import datetime
 from threading import Event, Thread
 
 from emberwatch.alarm.zones import Zones
@@ -14,7 +15,7 @@ from emberwatch.pipeline.pipeline import Pipeline
 from emberwatch.service.capture import Capture, Connection
 from emberwatch.service.incident_reporter import IncidentReporter
 from emberwatch.service.job_queue import JobQueue
-from emberwatch.service.reports import Assignment, Bug, CameraLink, Looked, Picture
+from emberwatch.service.reports import Assignment, Bug, CameraLink, Looked, Picture, ViewsLearned
 from emberwatch.service.watchdog import SLOW, UNDECODABLE, Watchdog
 
 
@@ -22,16 +23,17 @@ class CameraWorker:
     """The camera's alarm runs here, and nowhere else."""
 
     def __init__(self, link: CameraLink, pipeline: Pipeline, jobs: JobQueue) -> None:
-        assignment = link.assignment()
+        assignment, resumed = link.assignment(), link.resumed()
         self.stop = Event()
         self._link = link
         self._pipeline = pipeline
         self._jobs = jobs
         self._address = address = assignment.address
         self._alarm = pipeline.new_alarm()
-        self._health = Health(assignment.ignore_faults)
+        self._health = Health(assignment.ignore_faults, resumed.learned)
+        self._accepted, self._reported_version = assignment.accepted, 0
         self._processor = pipeline.new_processor(self._alarm, self._health)
-        self._incidents = IncidentReporter(self._alarm, link.resumed(), link.report)
+        self._incidents = IncidentReporter(self._alarm, resumed, link.report)
         self._watchdog = Watchdog(self._processor.rhythm, address.http)
         self._drill: tuple[str, DrillRun] | None = None
         self._drill_alarm: Finding | None = None
@@ -71,6 +73,10 @@ class CameraWorker:
         if assignment.zones != tracker.zones.polygons:
             tracker.zones = Zones(assignment.zones)
         self._incidents.apply(assignment)
+        self._health.clock = datetime.now() if self._address.live else None
+        if assignment.accepted != self._accepted:
+            self._accepted = assignment.accepted
+            self._health.accept()
 
     def _look(self, connection: Connection, hurried: bool, ended: bool) -> None:
         buffer, sampler, processor = connection.buffer, connection.sampler, self._processor
@@ -86,6 +92,11 @@ class CameraWorker:
             picture = Picture(pixels, frame.size, self._incidents.shown(frame.detections))
             followed, attentive = self._incidents.followed(), self._alarm.attentive
             self._link.report(Looked(picture, looks, attentive, self._fault(), followed, ended))
+            if (views := self._health.views).version != self._reported_version:
+                self._reported_version = views.version
+                self._link.report(
+                    ViewsLearned(self._health.learned(), picture if views.at_home else None)
+                )
             buffer.forget_before(self._earliest_fire(connection) - BEFORE_SECONDS)
 
     def _fault(self) -> tuple[str, str] | None:
@@ -108,6 +119,7 @@ class CameraWorker:
         if key and self._drill:
             self._drill_alarm = self._drill_alarm or self._drill[1].advance(buffer)
             # It may be a real flame that the drill saw, and that must not go out as a drill.
-            if self._drill_alarm and not any(t.evidence for t in self._alarm.tracker.tracks):
+            rising = any(track.evidence for track in self._alarm.tracker.tracks)
+            if self._drill_alarm and self._health.clear and not rising:
                 self._incidents.alarmed(key, self._drill_alarm, buffer, drill=True)
                 self._drill_alarm = None

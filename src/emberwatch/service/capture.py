@@ -91,6 +91,8 @@ class Capture:
                 for packet in arrivals(video, self._stop):
                     if packet:
                         buffer.add(packet)
+                        if packet.keyframe:
+                            self._watchdog.keyframe()
                     elif connection.failure:
                         raise InputError(self._address.shown, connection.failure)
                     else:

@@ -11,6 +11,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from emberwatch.config.settings import CameraSettings, NotifierSettings, Settings
+from emberwatch.config.warnings import warnings_of
 from emberwatch.errors import InputError
 from emberwatch.media.decoder import Decoder, Packet
 from emberwatch.media.live import arrivals, connect
@@ -20,7 +21,7 @@ from emberwatch.notifications.notifiers import DeliveryError, make_notifier
 from emberwatch.panel.changes import timestamp
 from emberwatch.parallel import cores
 from emberwatch.pipeline.frame_sampler import UNSEEN_SECONDS, FrameSampler
-from emberwatch.pipeline.health import Health
+from emberwatch.pipeline.health import CAUSES, Health
 from emberwatch.pipeline.pipeline import Pipeline
 from emberwatch.pipeline.rhythm import SLOW_SECONDS
 from emberwatch.service.capacity import QUIET_SHARE
@@ -54,8 +55,10 @@ def examine(settings: Settings) -> Iterator[Check]:
         yield from notifiers
     if not settings.cameras:
         yield Check("cameras", "failed", "there are none; add one under `cameras`")
-    if not settings.notifiers:
-        yield Check("notifiers", "warning", "there are none, so nobody would be told of a fire")
+    for warning in warnings_of(settings.notifiers, settings.cameras):
+        yield Check("notifiers", "warning", warning)
+    if settings.damage:
+        yield Check("data folder", "failed", str(settings.damage))
     if settings.heartbeat:
         try:
             Endpoint("heartbeat", settings.heartbeat.get_secret_value()).request("GET")
@@ -124,6 +127,8 @@ def try_camera(settings: CameraSettings, pipeline: Pipeline) -> Check:
     share = used / max(packets[-1].time - packets[warm].time, 1)
     gaps = np.diff([packets[index].time for index in keyframes])
     message = "{} at {}x{}".format(video.coding.codec.name, *processor.latest.size)
+    if health.card:
+        return Check(subject, "failed", f"{message}, but {CAUSES['no_signal']}", share)
     if health.blank:
         return Check(subject, "failed", f"{message}, with no detail: is the lens covered?", share)
     if video.address.live and (not gaps.size or gaps.max() > UNSEEN_SECONDS):

@@ -47,7 +47,9 @@ class IncidentReporter:
     def __init__(self, alarm: Alarm, resumed: Resumed, report: Callable[[Report], None]) -> None:
         self._alarm = alarm
         self._report = report
-        self._reported = {Incident.resumed(*each): _Reported(key) for key, each in resumed.items()}
+        self._reported = {
+            Incident.resumed(*each): _Reported(key) for key, each in resumed.incidents.items()
+        }
         alarm.open += self._reported
         self._clips: dict[str, ClipRecorder] = {}
         self._clips_lock = Lock()

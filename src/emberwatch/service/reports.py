@@ -16,13 +16,18 @@ from emberwatch.media.clip_recorder import Chunk
 from emberwatch.media.drawing import draw
 from emberwatch.media.pictures import to_jpeg
 from emberwatch.media.scaling import resize
-from emberwatch.pipeline.health import ViewFault
+from emberwatch.pipeline.health import Learned, ViewFault
 
 PICTURE_SIDE = 1280
 
 Evidence = list[tuple[float, float, float]]
-Resumed = dict[str, tuple[Detection, Memory]]
-"""The incidents that a worker carries on with, by key."""
+
+
+class Resumed(NamedTuple):
+    """What a new worker carries on from."""
+
+    incidents: dict[str, tuple[Detection, Memory]]
+    learned: Learned
 
 
 class Assignment(NamedTuple):
@@ -38,6 +43,8 @@ class Assignment(NamedTuple):
     """The key of the drill that is under way."""
     dismissed: Collection[str]
     closed: Collection[str]
+    accepted: int
+    """It rises whenever a person accepts the camera's view as it is."""
 
 
 @dataclass
@@ -104,6 +111,12 @@ class Looked(NamedTuple):
     """Whether the connection has ended."""
 
 
+class ViewsLearned(NamedTuple):
+    learned: Learned
+    picture: Picture | None
+    """Of a view that it knows."""
+
+
 class Footage(NamedTuple):
     key: str
     clip: list[Chunk]
@@ -125,7 +138,7 @@ class Bug(NamedTuple):
     cause: str
 
 
-Report = Alarmed | Changed | Looked | Footage | Lost | Finished | Bug
+Report = Alarmed | Changed | Looked | ViewsLearned | Footage | Lost | Finished | Bug
 
 
 class CameraLink(Protocol):

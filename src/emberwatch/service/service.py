@@ -1,18 +1,20 @@
 """The service: cameras, their workers, the site that they report to, and the loop between them."""
 
 import math
-from threading import Event, Thread
+from datetime import datetime
+from threading import Event
 from time import monotonic, sleep
 
 from emberwatch.config.settings import CameraSettings, Settings
 from emberwatch.errors import InputError
-from emberwatch.notifications.heartbeat import beat
-from emberwatch.notifications.http import Endpoint
-from emberwatch.notifications.notifiers import Indicators
+from emberwatch.panel.changes import timestamp
+from emberwatch.panel.panel import Panel
 from emberwatch.pipeline.pipeline import Pipeline
 from emberwatch.service.camera import Camera
 from emberwatch.service.cluster.scheduler_address import SchedulerAddress
+from emberwatch.service.outputs import Outputs
 from emberwatch.service.site import Site
+from emberwatch.service.systemd import report_alive
 from emberwatch.service.worker_pool import WorkerPool
 from emberwatch.storage.retention import Pruner
 
@@ -24,10 +26,12 @@ _STUCK_SECONDS = 60.0
 
 
 class Service:
-    def __init__(self, settings: Settings, cluster: SchedulerAddress | None = None) -> None:
+    def __init__(
+        self, settings: Settings, cluster: SchedulerAddress | None = None, for_a_drill: bool = False
+    ) -> None:
+        """One that runs `for_a_drill` leaves MQTT's states to whichever service shows them."""
         self.settings = settings
-        url = settings.heartbeat
-        self._heartbeat = Endpoint("heartbeat", url.get_secret_value()) if url else None
+        self._outputs, self._for_a_drill = Outputs(settings), for_a_drill
         # Cameras' jobs run side by side, so more threads for one picture would only spin.
         self.pipeline = Pipeline(settings.model, settings.size, threads=1)
         self.pool = WorkerPool(self.pipeline)
@@ -51,20 +55,30 @@ class Service:
         self.pool.start()
         with self.site.change() as panel:
             panel.keep_only({camera.name for camera in self.settings.cameras})
+            if last_run := self.site.event_log.last_run:
+                self._record_downtime(panel, *last_run)
             for camera in self.settings.cameras:
                 if not camera.address().live:
                     panel.stop_following(camera.name, "the video ended")
                 self.add_camera(camera)
         for sender in self.site.outbox.senders.values():
-            sender.start(self.acknowledge_camera)
-        if heartbeat := self._heartbeat:
-            arguments = heartbeat, lambda: self.alive, self.stop
-            Thread(target=beat, args=arguments, name="heartbeat", daemon=True).start()
+            sender.start(None if self._for_a_drill else self.acknowledge)
+        self._outputs.start(lambda: self.alive, self.stop)
+
+    def _record_downtime(self, panel: Panel, since: float, stopped: bool) -> None:
+        now = panel.changes.now.wall
+        cause = "the service was stopped" if stopped else "the service died, or lost its power"
+        panel.changes.log("downtime", None, since=timestamp(since), cause=cause)
+        for camera in self.settings.cameras:
+            # One that is due this very minute will still be run.
+            due = camera.drill and camera.drill.latest(datetime.fromtimestamp(now - 60))
+            if due and due.timestamp() > since:
+                panel.drill_ended(camera.name, "missed", cause=f"{cause} before {due:%A %H:%M}")
 
     def add_camera(self, settings: CameraSettings) -> None:
         with self.site.change() as panel:
             camera = Camera(settings, self.site)
-            panel.add_camera(camera.name, settings.area)
+            panel.add_camera(camera.name, settings.area, settings.unattended)
             camera.tick(panel, self.settings.night)
             self.cameras = self.cameras | {camera.name: camera}
             self.pool.add(camera)
@@ -72,12 +86,13 @@ class Service:
     def remove_camera(self, name: str) -> None:
         with self.site.change() as panel:
             self.cameras[name].removed = True
+            self.cameras[name].views.forget()
             self.pool.remove(self.cameras[name])
             panel.remove_camera(name)
             self.cameras = {key: camera for key, camera in self.cameras.items() if key != name}
 
-    def acknowledge_camera(self, camera: str) -> None:
-        """Home Assistant's button. It answers what that camera's sensor shows."""
+    def acknowledge(self, camera: str | None) -> None:
+        """Home Assistant's buttons. Each answers what its camera's sensor shows, or the site's."""
         with self.site.change() as panel:
             for record in panel.indicated(camera):
                 panel.acknowledge(record, "MQTT")
@@ -96,12 +111,13 @@ class Service:
                 ended = self.cameras and all(camera.ended for camera in self.cameras.values())
                 with self.site.catching_bugs():
                     self._tick()
-                self.site.tick(self.pool.faults(), self.pool.unproven())
+                self.site.tick(self.pool.faults() | self._outputs.faults(), self.pool.unproven())
                 if ended:
                     break
         finally:
             self.stop.set()
             self.pool.stop(monotonic() + _STOP_SECONDS)
+            self._outputs.stop(monotonic() + _STOP_SECONDS)
             self.site.close(monotonic() + _LAST_MESSAGES_SECONDS)
         return [camera.error for camera in self.cameras.values() if camera.error]
 
@@ -110,17 +126,13 @@ class Service:
         with self.site.change() as panel:
             for camera in self.cameras.values():
                 camera.tick(panel, self.settings.night)
-            indicators = {
-                name: Indicators(
-                    bool(panel.indicated(name)), bool(panel.faults.of(name)), panel.is_seeing(name)
-                )
-                for name in self.cameras
-            }
-        for sender in self.site.outbox.senders.values():
-            sender.notifier.show(indicators, bool(panel.faults.of_service()))
+        self._outputs.update(self.site)
         if monotonic() - self._pruned_at > _PRUNE_SECONDS:
             self._pruned_at = monotonic()
             with self.site.change():
                 if self._pruner.prune():
                     self._pruned_at = -math.inf
         self._ticked_at = monotonic()
+        # A restart does not mend a cluster, so only this machine's own jobs count.
+        if self.pool.own_lag_seconds < _STUCK_SECONDS:
+            report_alive()

@@ -3,16 +3,23 @@
 import math
 import time
 from collections.abc import Collection, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from datetime import datetime
+from pathlib import Path
 from threading import RLock
+from time import monotonic
 from typing import Any
 
 from emberwatch.config.settings import NotifierSettings, Settings
 from emberwatch.errors import internal_error
-from emberwatch.notifications.outbox import Outbox, Sender
+from emberwatch.notifications.links import Links
+from emberwatch.notifications.outbox import Outbox
+from emberwatch.notifications.sender import Sender
 from emberwatch.panel.panel import Panel
 from emberwatch.panel.record import Record
+from emberwatch.panel.routes import Route
 from emberwatch.service.event_log import EventLog
+from emberwatch.storage.database_file import set_aside, set_aside_in
 from emberwatch.storage.files import Files
 from emberwatch.storage.store import Store
 
@@ -27,15 +34,23 @@ class Site:
     def __init__(self, settings: Settings) -> None:
         self.store = Store(settings.data_dir)
         self.files = Files(settings.data_dir)
-        self.outbox = Outbox(settings.notifiers, self.store, self.files)
+        self.links = Links(settings.data_dir)
+        self.outbox = Outbox(settings.notifiers, self.store, self.files, self.links)
         self.event_log = EventLog(self.store)
         self.panel = Panel(
             self.event_log.now(),
-            {each.name: 60 * each.after_minutes for each in settings.notifiers},
+            {each.name: _route(each) for each in settings.notifiers},
             60 * settings.reminder_minutes,
             60 * settings.acknowledgement_minutes,
             *self.event_log.saved(),
         )
+        for name, to in self.outbox.renamed.items():
+            self.panel.rename_notifier(name, to)
+        self._folder, self._damage = settings.data_dir, settings.damage
+        if self._damage and "damaged" in self._damage.cause:
+            with suppress(OSError):
+                set_aside(Path(self._damage.source))
+                self._damage = None
         self._lock = RLock()
         self._depth = 0
         self._bug, self._bug_at = "", -math.inf
@@ -45,7 +60,10 @@ class Site:
         """One thread at a time. What follows reaches the store together, and then goes out."""
         with self._lock:
             if not self._depth:
-                self.panel.begin(self.event_log.now())
+                self.panel.begin(now := self.event_log.now())
+                for name, sender in self.outbox.senders.items():
+                    on_duty = sender.settings.is_on_duty(datetime.fromtimestamp(now.wall))
+                    self.panel.routes.by_name[name].on_duty = on_duty
             self._depth += 1
             try:
                 yield self.panel
@@ -88,12 +106,13 @@ class Site:
 
     def add_notifier(self, settings: NotifierSettings) -> Sender:
         with self.change() as panel:
-            panel.dispatch.notifiers[settings.name] = 60 * settings.after_minutes
+            panel.routes.by_name[settings.name] = _route(settings)
             return self.outbox.add(settings)
 
     def remove_notifier(self, name: str) -> None:
         with self.change() as panel:
-            del panel.dispatch.notifiers[name]
+            del panel.routes.by_name[name]
+            panel.rename_notifier(name, None)
             panel.faults.forget(panel.changes, None, f"notifier {name}")
             self.outbox.remove(name)
 
@@ -101,22 +120,43 @@ class Site:
         """Takes the faults of the service that only the caller knows of."""
         self.files.flush()
         faults, unproven = dict(faults or {}), set(unproven)
-        if failure := self.store.failure or self.files.failure:
-            faults["storage"] = f"incidents cannot be saved ({failure}); alarms still go out"
+        if cause := self._storage_fault():
+            faults["storage"] = cause
         if time.monotonic() - self._bug_at < _BUG_SECONDS:
             faults["internal"] = self._bug
         for name, sender in self.outbox.senders.items():
-            if sender.failing_seconds > _NOTIFIER_PATIENCE_SECONDS:
+            if sender.failing_seconds() > _NOTIFIER_PATIENCE_SECONDS:
                 faults[f"notifier {name}"] = f"notifier {name} is failing: {sender.failure}"
-            elif sender.waiting and not sender.delivered:
+            elif (sender.waiting or sender.failure) and not sender.delivered:
                 unproven.add(f"notifier {name}")
         with self.change() as panel:
             panel.set_service_faults(faults, unproven)
+            panel.changes.state_changed |= self.event_log.is_due_a_mark()
+
+    def _storage_fault(self) -> str | None:
+        self.store.check()
+        if failure := self.store.failure or self.files.failure:
+            return f"incidents cannot be saved ({failure}); alarms still go out"
+        if self._damage:
+            return f"what was added in the console is not in use ({self._damage.cause})"
+        if names := set_aside_in(self._folder):
+            return (
+                f"a damaged file was set aside as {', '.join(names)}, and what it held is not in "
+                "use; move it out of the data folder to end this fault"
+            )
+        if monotonic() - self.store.restored_at < _BUG_SECONDS:
+            return "the database was deleted while it was in use, and has been written again"
+        return None
 
     def close(self, deadline: float) -> None:
         with self.change() as panel:
+            self.event_log.stopping = True
             panel.changes.records |= panel.open
             panel.changes.state_changed = True
         for sender in self.outbox.senders.values():
             sender.stop(deadline)
         self.store.close()
+
+
+def _route(settings: NotifierSettings) -> Route:
+    return Route(60 * settings.after_minutes, settings.events, settings.cameras, settings.areas)

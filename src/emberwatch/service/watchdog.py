@@ -8,9 +8,11 @@ from emberwatch.service.reports import Lost
 
 SLOW = f"it sends less than a picture every {SLOW_SECONDS:.0f} s, which is too few to catch a fire"
 UNDECODABLE = "no frame could be decoded"
-_SILENT_SECONDS = 9.0
+_SILENT_SECONDS = 5.5
+_UNDECODABLE_SECONDS = 9.0
 _FIRST_PACKET_SECONDS = 13.5
 _FIRST_PICTURE_SECONDS = 35.0
+_FIRST_KEYFRAME_SECONDS = 130.0
 _UNKNOWN_RHYTHM_SECONDS = 65.0
 _MISSED_PICTURES = 2.5
 
@@ -22,11 +24,16 @@ class Watchdog:
         self._rhythm = rhythm
         self._http = http
         self._heard_at = self._looked_at = monotonic()
-        self._ever_looked = self._decoding = False
+        self._ever_looked = self._decoding = self._had_keyframe = False
 
     def connected(self) -> None:
         self._heard_at = self._looked_at = monotonic()
-        self._decoding = False
+        self._decoding = self._had_keyframe = False
+
+    def keyframe(self) -> None:
+        """Nothing can be decoded before a connection's first."""
+        if not (self._had_keyframe or self._decoding):
+            self._had_keyframe, self._looked_at = True, monotonic()
 
     def heard(self) -> None:
         self._heard_at = monotonic()
@@ -56,5 +63,7 @@ class Watchdog:
             limit = max(_SILENT_SECONDS, _MISSED_PICTURES * rhythm)
         if silent > limit:
             return Lost(NO_VIDEO)
-        limit = limit if self._decoding and not busy else max(limit, _FIRST_PICTURE_SECONDS)
+        patient = busy or not self._decoding
+        limit = max(limit, _FIRST_PICTURE_SECONDS if patient else _UNDECODABLE_SECONDS)
+        limit = limit if self._decoding or self._had_keyframe else _FIRST_KEYFRAME_SECONDS
         return Lost(UNDECODABLE) if self._heard_at - self._looked_at > limit else None

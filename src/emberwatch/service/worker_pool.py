@@ -20,8 +20,12 @@ class WorkerPool:
         self._lock = Lock()
 
     @property
-    def lag_seconds(self) -> float:
+    def own_lag_seconds(self) -> float:
         return self._jobs.lag_seconds
+
+    @property
+    def lag_seconds(self) -> float:
+        return self.own_lag_seconds
 
     def faults(self) -> dict[str, str]:
         """The cause of each kind that it has now."""

@@ -36,7 +36,8 @@ INSERT INTO states VALUES ('panel', json_object(
     ),
     'faults', (
         SELECT json_group_object(id, json_object(
-            'event', json(body), 'since', 0, 'told', json_array(json_extract(body, '$.fault'))
+            'event', json(body), 'since', CAST(strftime('%s') AS REAL),
+            'told', json_array(json_extract(body, '$.fault'))
         )) FROM states WHERE id GLOB 'fault:*' OR id GLOB 'service fault:*'
     )
 ));

@@ -1,9 +1,10 @@
 """The SQLite store. A write that fails is kept in memory and tried again: it stops no alarm."""
 
 import json
+import math
 import sqlite3
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from threading import RLock
 from time import monotonic
@@ -11,11 +12,12 @@ from typing import Any
 
 from filelock import FileLock, Timeout
 
+from emberwatch.atomic import replacing
 from emberwatch.errors import InputError
+from emberwatch.storage import database_file
 
 FILE_NAME = "emberwatch.db"
 DIGEST = "incidents INDEXED BY incidents_digest"
-_MIGRATIONS = sorted(Path(__file__).parent.glob("[0-9]*.sql"))
 _RETRY_SECONDS = 3.0
 _JSON_COLUMNS = {"box", "size", "told", "frame_boxes", "evidence", "progress", "memory", "body"}
 
@@ -34,50 +36,94 @@ def _row(cursor: sqlite3.Cursor, values: tuple[Any, ...]) -> Row:
     return _decoded(zip((column[0] for column in cursor.description), values, strict=True))
 
 
-def _connect(path: Path, locking: str) -> sqlite3.Connection:
-    db = sqlite3.connect(path, timeout=0.5, check_same_thread=False)
-    try:
-        db.execute(f"PRAGMA locking_mode = {locking}")
-        (version,) = db.execute("PRAGMA user_version").fetchone()
-        if version > len(_MIGRATIONS):
-            raise InputError(path, "it was written by a newer Emberwatch; upgrade to open it")
-        db.execute("PRAGMA journal_mode = WAL")
-        db.execute("PRAGMA synchronous = FULL")
-        for number, script in enumerate(_MIGRATIONS[version:], version + 1):
-            sql = script.read_text(encoding="utf-8")
-            db.executescript(f"BEGIN; {sql}; PRAGMA user_version = {number}; COMMIT;")
-    except BaseException:
-        db.close()
-        raise
-    db.row_factory = _row
-    return db
-
-
 class Store:
     """Changes are staged, and `commit` writes them all or none. Threads may share it."""
 
     def __init__(self, folder: Path) -> None:
-        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        self._path = folder / FILE_NAME
         self._claim = FileLock(folder / "emberwatch.lock", blocking=False, thread_local=False)
-        try:
-            self._claim.acquire()
-        except Timeout:
-            raise InUseError(folder, "another Emberwatch is using this data folder") from None
-        path = folder / FILE_NAME
-        try:
-            try:
-                self._db = _connect(path, "NORMAL")
-            except sqlite3.OperationalError:
-                # Sharing needs an index file, for which a full disk has no room.
-                self._db = _connect(path, "EXCLUSIVE")
-        except sqlite3.Error as error:
-            raise InputError(path, f"{error}; nothing in it was changed") from None
+        self._unwritable: str | None = None
+        self._replaces_file = True
+        """Whether what is in memory holds all that the file does."""
+        self._inode: int | None = None
+        self._copied_version: int | None = None
+        self.restored_at = -math.inf
+        """When the file was last found to be gone, and written again."""
+        self._db = self._open()
+        self._db.row_factory = _row
         self._lock = RLock()
         self._staged: dict[tuple[str, Any], Row | None] = {}
         self._last_ids = {r["name"]: r["seq"] for r in self.query("SELECT * FROM sqlite_sequence")}
         self._retry_at = 0.0
-        self.failure: str | None = None
-        """Why the latest commit failed."""
+        self._checked_at = monotonic()
+        self._failure: str | None = None
+
+    @property
+    def failure(self) -> str | None:
+        """Why changes are not reaching the disk."""
+        return self._unwritable or self._failure
+
+    def _open(self) -> sqlite3.Connection:
+        """A disk that refuses it stops no alarm: the store is then in memory for the time being."""
+        try:
+            self._claim_folder()
+            try:
+                db = database_file.connect(self._path)
+            except sqlite3.OperationalError:
+                raise
+            except sqlite3.Error:
+                database_file.set_aside(self._path)
+                db = database_file.connect(self._path)
+            self._inode = self._path.stat().st_ino
+            return db
+        except (OSError, sqlite3.Error) as error:
+            self._unwritable = InputError(self._path, error).cause
+        try:
+            self._copied_version = self._path.stat().st_mtime_ns if self._path.exists() else None
+            return database_file.in_memory(self._path if self._copied_version else None)
+        except (OSError, sqlite3.Error):
+            self._replaces_file = False
+            return database_file.in_memory(None)
+
+    def _claim_folder(self) -> None:
+        folder = self._path.parent
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        try:
+            self._claim.acquire()
+        except Timeout:
+            raise InUseError(folder, "another Emberwatch is using this data folder") from None
+
+    def check(self) -> None:
+        """Call it often. It writes the file anew if that is gone, or was never opened."""
+        with self._lock:
+            if monotonic() - self._checked_at < _RETRY_SECONDS or not self._replaces_file:
+                return
+            self._checked_at = monotonic()
+            with suppress(OSError):
+                if self._path.stat().st_ino == self._inode:
+                    return
+            try:
+                self._write_file()
+            except (OSError, sqlite3.Error, InputError) as error:
+                self._unwritable = InputError(self._path, error).cause
+
+    def _write_file(self) -> None:
+        self._claim.release()
+        self._claim_folder()
+        if self._inode is not None:
+            # The open connection can still read all that the deleted file held.
+            self._db.backup(copy := database_file.in_memory(None))
+            self._db.close()
+            self._db, copy.row_factory, self._inode = copy, _row, None
+            self.restored_at = monotonic()
+        if self._path.exists() and self._path.stat().st_mtime_ns != self._copied_version:
+            database_file.set_aside(self._path)  # It holds something that we have not read.
+        with replacing(self._path) as staged:
+            with closing(sqlite3.connect(staged)) as target:
+                self._db.backup(target)
+            database_file.remove_side_files(self._path)
+        self._db, self._unwritable = database_file.connect(self._path), None
+        self._db.row_factory, self._inode = _row, self._path.stat().st_ino
 
     def new_id(self, table: str) -> int:
         with self._lock:
@@ -122,10 +168,10 @@ class Store:
                     for (table, id), row in self._staged.items():
                         self._write(table, id, row)
             except sqlite3.Error as error:
-                self.failure, self._retry_at = str(error), monotonic() + _RETRY_SECONDS
+                self._failure, self._retry_at = str(error), monotonic() + _RETRY_SECONDS
             else:
                 self._staged.clear()
-                self.failure = None
+                self._failure = None
 
     def _write(self, table: str, id: int | str, row: Row | None) -> None:
         if row is None:

@@ -34,6 +34,7 @@ class DrillResult(BaseModel):
     passed: bool
     incident: int | None
     undelivered: list[str] = Field(description="Notifiers that have not taken its messages yet.")
+    cause: str | None = Field(description="Why it failed.")
 
 
 @router.get("")
@@ -76,15 +77,29 @@ def snooze(request: Snooze, camera: TheCamera, service: TheService, user: User) 
 @router.post("/{camera}/drill")
 async def drill(camera: TheCamera, service: TheService) -> DrillResult:
     """Run a drill, and answer when it is over. It gives way to a real alarm, with 409."""
-    started, site = await run_in_threadpool(camera.start_drill), service.site
-    while not started.over:
-        await asyncio.sleep(0.2)
-    for _ in range(50):
-        undelivered = site.outbox.holding(started.incident) if started.incident else []
-        if not undelivered:
-            break
-        await asyncio.sleep(0.2)
-    if obstacle := started.cancelled or site.panel.drill_obstacle(camera.name):
-        raise RefusedError(f"the drill was cancelled, as {obstacle}")
-    passed = started.incident is not None
-    return DrillResult(passed=passed, incident=started.incident, undelivered=undelivered)
+    started = await run_in_threadpool(camera.start_drill)
+    while not (started.result or camera.removed or service.stop.is_set()):
+        await asyncio.sleep(0.1)
+    if started.result in (None, "cancelled"):
+        raise RefusedError(f"the drill was cancelled: {started.cause or 'the camera is gone'}")
+    return DrillResult(
+        passed=started.result == "passed",
+        incident=started.incident,
+        undelivered=started.undelivered,
+        cause=started.cause,
+    )
+
+
+@router.get("/{camera}/view-change", **gives("image/jpeg"))
+def view_change(camera: TheCamera, service: TheService) -> Response:
+    """The view that it knew, beside the one that last raised a fault."""
+    if content := service.site.files.read(camera.views.token, "snapshot.jpg"):
+        return Response(content, media_type="image/jpeg")
+    raise HTTPException(404, "its view has not changed")
+
+
+@router.post("/{camera}/accept-view")
+def accept_view(camera: TheCamera, service: TheService, user: User) -> Camera:
+    """Have a camera whose view has changed forget the old one, and learn this."""
+    camera.accept_view(user)
+    return Camera.of(camera, service)

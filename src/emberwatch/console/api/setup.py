@@ -7,6 +7,7 @@ from pydantic import BaseModel, StringConstraints
 
 from emberwatch.config.added import Added, Kind
 from emberwatch.config.settings import CameraSettings, Name, NotifierSettings, Strict, slug
+from emberwatch.config.warnings import is_ntfy
 from emberwatch.console.api.context import TheCamera, TheService, User
 from emberwatch.console.api.views import Camera
 from emberwatch.notifications.notifiers import make_notifier
@@ -27,7 +28,7 @@ class NewCamera(Strict):
 
 
 class NewNotifier(Strict):
-    """An http(s) URL is a webhook, an mqtt(s) one a broker, and any other is Apprise's."""
+    """http(s) is a webhook, unless it is ntfy's; mqtt(s) is a broker; the rest is Apprise's."""
 
     name: Name
     url: _Text
@@ -80,6 +81,7 @@ def remove_camera(camera: TheCamera, service: TheService, user: User) -> None:
 def add_notifier(new: NewNotifier, service: TheService, user: User) -> Trial:
     """It is sent a test message."""
     url, site = new.url.strip(), service.site
+    url = f"ntfy{url[4:]}" if is_ntfy(url) else url
     scheme = url.partition("://")[0].lower().removesuffix("s")
     values = {{"http": "webhook", "mqtt": "mqtt"}.get(scheme, "apprise"): url}
     settings = NotifierSettings.model_validate({"name": new.name, **values}).as_added()
@@ -89,7 +91,7 @@ def add_notifier(new: NewNotifier, service: TheService, user: User) -> Trial:
             raise HTTPException(409, "there is a notifier of that name already")
         Added(service.settings.data_dir).set("notifiers", new.name, values)
         site.log("add", None, notifier=new.name, by=user)
-        site.add_notifier(settings).start(service.acknowledge_camera)
+        site.add_notifier(settings).start(service.acknowledge)
     return test_notifier(new.name, service)
 
 

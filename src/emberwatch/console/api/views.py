@@ -1,13 +1,15 @@
 """What the API says of cameras, incidents and the service."""
 
 from time import monotonic
-from typing import Any, Literal
+from typing import Any
 
 from pydantic import BaseModel, Field
 
 from emberwatch.config.settings import Sensitivity, slug
+from emberwatch.config.warnings import warnings_of
 from emberwatch.detections import Box
 from emberwatch.panel.changes import timestamp
+from emberwatch.panel.panel import Condition
 from emberwatch.panel.record import Record, Sight, Verdict
 from emberwatch.service import camera as cameras
 from emberwatch.service.service import Service
@@ -51,8 +53,9 @@ class Camera(BaseModel):
     id: str
     name: str
     area: str | None
-    state: Literal["alarm", "fault", "checking", "quiet", "connecting"]
+    state: Condition
     fault: str | None
+    view_changed: bool = Field(description="Whether its fault is one that a person can accept.")
     size: tuple[int, int] | None
     looks: int = Field(description="It rises whenever there is a new picture.")
     seconds_since_look: float | None
@@ -74,6 +77,7 @@ class Camera(BaseModel):
             area=settings.area,
             state=panel.state_of(camera.name),
             fault=fault["cause"] if fault else None,
+            view_changed=bool(fault and fault["fault"] in cameras.ACCEPTABLE),
             size=picture.size if picture else None,
             looks=camera.looks,
             seconds_since_look=round(monotonic() - camera.looked_at, 1) if picture else None,
@@ -102,6 +106,7 @@ class Status(BaseModel):
     cameras: list[Camera]
     open: list[Incident] = Field(description="Those that are not over, nor marked as false.")
     faults: list[str] = Field(description="The service's own.")
+    warnings: list[str] = Field(description="What is amiss in the set-up.")
     notifiers: list[Notifier]
 
     @classmethod
@@ -112,6 +117,10 @@ class Status(BaseModel):
             cameras=[Camera.of(camera, service) for camera in service.cameras.values()],
             open=[Incident.of(record) for record in site.panel.alarms()],
             faults=[fault["cause"] for fault in site.panel.faults.of_service()],
+            warnings=warnings_of(
+                [sender.settings for sender in site.outbox.senders.values()],
+                (camera.settings for camera in service.cameras.values()),
+            ),
             notifiers=[
                 Notifier(
                     id=slug(name),

@@ -24,7 +24,7 @@ function notices(alarms) {
   return [
     ...alarms.slice(0, 3).map((one) => ["alarm", `${headline(one)}. ${sight(one)}.`, "Open it", `#/incidents/${one.id}`]),
     ...status.faults.map((cause) => ["fault", `Fault: ${cause}.`]),
-    !status.notifiers.length && ["note", "No notifier is set up, so nobody is told of a fire.", "Add one", "#/setup"],
+    ...status.warnings.map((text) => ["note", `${text}.`, "Set-up", "#/setup"]),
     blocked() && ["note", "The browser is blocking the alarm sound.", "Turn sound on"],
   ].filter(Boolean);
 }

@@ -21,7 +21,7 @@ export function cameraPage(id) {
   const picture = el("img", { alt: `Live picture from ${first.name}`, hidden: true });
   const zones = zoneEditor((ignore) => change({ ignore }));
   const frame = el("div", { class: "frame" }, picture, zones.overlay);
-  const [badges, snoozed] = [el("div", { class: "row" }), el("div")];
+  const [badges, snoozed, changed] = [el("div", { class: "row" }), el("div"), el("div")];
   const fetchPicture = () => {
     if (!picture.isConnected) return;
     if (document.hidden) setTimeout(fetchPicture, 1000);
@@ -35,6 +35,7 @@ export function cameraPage(id) {
 
   const node = [
     el("div", { class: "heading" }, el("h1", {}, first.name), badges),
+    changed,
     el("div", { class: "split" }, frame, el("div", { class: "stack" },
       card("Ignore zones", zones.panel),
       card("Snooze", hint("Fires are recorded meanwhile, but nobody is told."),
@@ -55,6 +56,10 @@ export function cameraPage(id) {
       incidents.map((one) => el("a", { href: `#/incidents/${one.id}` }, `Incident ${one.id}`)),
     ]);
     redraw(snoozed, camera.snoozed_seconds > 0, () => camera.snoozed_seconds > 0 && button("End snooze", snooze(0), "primary"));
+    redraw(changed, camera.view_changed, () => camera.view_changed && card("Its view has changed",
+      el("img", { class: "comparison", src: `api/cameras/${id}/view-change`, alt: "The view that it knew, and the new one" }),
+      el("div", { class: "row" }, button("Accept the new view", () => api(`cameras/${id}/accept-view`, "POST"), "primary"),
+        hint("Only if this is what it should be watching."))));
     if (camera.size) frame.style.aspectRatio = camera.size.join(" / ");
     frame.classList.toggle("old", Boolean(camera.fault));
     zones.show(camera.ignore);

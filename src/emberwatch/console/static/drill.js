@@ -9,9 +9,7 @@ export function drillControl(cameraId) {
     put(outcome, "A drawn flame is going through the detector…");
     const result = await api(`cameras/${cameraId()}/drill`, "POST").finally(() => put(outcome));
     const link = el("a", { href: `#/incidents/${result.incident}` }, "See it");
-    if (!result.passed) put(outcome, "✕ Failed: the flame raised no alarm.");
-    else if (result.undelivered.length) put(outcome, `✕ It alarmed, but did not reach ${result.undelivered.join(", ")}. `, link);
-    else put(outcome, "✓ The drill passed. ", link);
+    put(outcome, result.passed ? "✓ The drill passed. " : `✕ Failed: ${result.cause}. `, result.incident && link);
   });
   return [start, outcome];
 }

@@ -6,6 +6,7 @@ import { el } from "./dom.js";
 const STATES = {
   alarm: "▲ Alarm",
   fault: "✕ Fault",
+  disabled: "⊘ Disabled",
   checking: "◐ Checking",
   connecting: "… Connecting",
   quiet: "✓ Quiet",
@@ -23,6 +24,7 @@ export const headline = (incident) =>
   `${incident.drill ? "Drill" : capital(incident.label)} at ${incident.camera}`;
 
 export function silence(camera) {
+  if (camera.state === "disabled") return "Its ignore zones hide the whole picture";
   if (camera.snoozed_seconds) return `Snoozed, ${Math.ceil(camera.snoozed_seconds / 60)} min left`;
   return camera.silenced ? "Silent hours" : null;
 }
@@ -50,6 +52,9 @@ export function describe(event) {
     acknowledge: "Acknowledged",
     mark: event.verdict ? `Marked ${event.verdict}` : "Noted",
     snooze: `Snoozed until ${clock(event.until)}`,
+    accept: "New view accepted",
+    drill: `Drill ${event.result}`,
+    downtime: `Not running since ${moment(event.since ?? event.time)}`,
     wake: "Snooze ended",
     change: `Changed ${Object.keys(event.settings ?? {}).map((key) => SETTINGS[key]).join(" and ")}`,
     add: `${thing} added`,
