@@ -37,7 +37,7 @@ def faults_of(path: Path, pipeline: Pipeline) -> tuple[dict[str, float], float, 
         with Video(Address.file(path)) as video:
             sampler, processor.start = FrameSampler(Decoder(video.coding)), watched
             for packet in video.packets():
-                list(processor.take(sampler, [packet], hurried=True))
+                list(processor.take(sampler, [packet]))
                 faults.setdefault(health.view_fault, round(watched + packet.time))
         watched += video.seconds
     faults.pop(None, None)

@@ -68,13 +68,14 @@ def test_a_lost_workers_cameras_move_and_their_fires_stay_single(
     assert "s3cr" not in cluster.log.read_text()
 
 
-def test_cameras_are_spread_and_outlast_the_scheduler(tmp_path, rtsp, calm_video):
+def test_cameras_are_spread_and_outlast_the_scheduler(tmp_path, rtsp, hook, calm_video):
     with ExitStack() as stack:
         cluster = stack.enter_context(Cluster(tmp_path))
         scheduler, workers = cluster.scheduler(), [cluster.worker(), cluster.worker()]
         stack.enter_context(Publisher(calm_video, rtsp))
         cameras = [{"name": f"c{number}", "url": rtsp_url(rtsp)} for number in range(4)]
-        watch = stack.enter_context(Watch(tmp_path, "--cluster", cluster.address, cameras=cameras))
+        site = {"cameras": cameras, "notifiers": [{"webhook": hook.url}]}
+        watch = stack.enter_context(Watch(tmp_path, "--cluster", cluster.address, **site))
         watch.wait("online", 4)
         with Client(cluster.address) as client:
             count = lambda dask_worker: [len(a._links) for a in dask_worker.state.actors.values()]  # noqa: E731

@@ -381,3 +381,12 @@ def test_a_drill_on_a_blind_camera_fails_for_that_reason(story, why, cause):
     story.wait(1)
     assert (drill.result, cause in drill.cause) == ("failed", True)
     assert [e["result"] for e in story.events if e["event"] == "drill"] == ["failed"]
+
+
+@pytest.mark.parametrize("view", [CARD, STREET, MURK * 0], ids=["card", "turned", "covered"])
+def test_a_restart_does_not_make_a_blind_camera_recover(story, view):
+    story.show(20, every=1)
+    assert story.show(60, view=view, every=1) == ["fault"]
+    story.restart()
+    assert (story.show(70, view=view, every=1), story.state()) == ([], "fault")
+    assert story.show(4, every=1) == ["recovered"]

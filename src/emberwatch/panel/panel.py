@@ -6,7 +6,7 @@ longer seen and has been answered. Call `begin`, then any inputs, then `settle` 
 """
 
 from collections.abc import Collection, Iterable, Mapping
-from dataclasses import asdict, dataclass
+from dataclasses import asdict
 from typing import Any, Literal
 
 import numpy as np
@@ -17,10 +17,10 @@ from emberwatch.errors import EmberwatchError
 from emberwatch.panel import growth
 from emberwatch.panel.changes import Changes, Now, timestamp
 from emberwatch.panel.dispatch import Dispatch, HeldClear
-from emberwatch.panel.faults import Fault, Faults, hold_seconds
-from emberwatch.panel.outages import Outages
+from emberwatch.panel.faults import hold_seconds
 from emberwatch.panel.record import Record, Verdict
-from emberwatch.panel.routes import Route, Routes
+from emberwatch.panel.routes import Route
+from emberwatch.panel.supervision import CameraState, Supervision
 
 Condition = Literal["alarm", "fault", "disabled", "checking", "quiet", "connecting"]
 
@@ -29,8 +29,6 @@ CAMERA_LOST = "the camera was lost during the fire"
 VIEW_LOST = "the place that burned can no longer be seen"
 _STEADY_VIEW_SECONDS = 1800.0
 """Losing sight of a fire is news again after this long without doing so."""
-_LONG_OUTAGE_SECONDS = 120.0
-"""An unreliable camera that is out for this long is simply offline."""
 _SAME_PLACE_MARGIN = 0.5
 
 
@@ -38,17 +36,7 @@ class RefusedError(EmberwatchError):
     """What a person asked for does not fit how things stand."""
 
 
-@dataclass
-class CameraState:
-    silent_hours: bool = False
-    online: bool = False
-    """Whether it has been looked at since the start."""
-    attentive: bool = False
-    disabled: bool = False
-    """Its ignore zones hide everything."""
-
-
-class Panel:
+class Panel(Supervision):
     def __init__(
         self,
         now: Now,
@@ -59,28 +47,14 @@ class Panel:
         state: Mapping[str, Any] | None = None,
     ) -> None:
         """`records` that had not ended, and `state`, are from before a restart."""
-        state = state or {}
-        self.changes = Changes(now)
+        super().__init__(now, routes, state := state or {})
         self.open = {record.id: record for record in records}
-        self.cameras: dict[str, CameraState] = {}
-        self.faults = Faults({key: Fault(**each) for key, each in state.get("faults", {}).items()})
-        self.routes = Routes(dict(routes))
-        self._outages = {name: Outages(**each) for name, each in state.get("outages", {}).items()}
         held = [HeldClear(**each) for each in state.get("held_clears", ())]
         self.dispatch = Dispatch(self.routes, reminder_seconds, self.open, held)
         self._acknowledgement_seconds = acknowledgement_seconds
-        self._snoozes: dict[str, float] = dict(state.get("snoozes", {}))
 
     def state(self) -> dict[str, Any]:
-        faults = {key: asdict(fault) for key, fault in self.faults.known.items()}
-        held = [asdict(each) for each in self.dispatch.held]
-        outages = {name: asdict(each) for name, each in self._outages.items()}
-        return {
-            "faults": faults,
-            "held_clears": held,
-            "outages": outages,
-            "snoozes": dict(self._snoozes),
-        }
+        return super().state() | {"held_clears": [asdict(each) for each in self.dispatch.held]}
 
     def begin(self, now: Now) -> None:
         self.changes.now = now
@@ -97,10 +71,6 @@ class Panel:
     def take_changes(self) -> Changes:
         changes, self.changes = self.changes, Changes(self.changes.now)
         return changes
-
-    @property
-    def _now(self) -> float:
-        return self.changes.now.steady
 
     # How things stand.
 
@@ -126,45 +96,18 @@ class Panel:
             return "disabled"
         return "connecting" if not state.online else "checking" if state.attentive else "quiet"
 
-    def is_seeing(self, camera: str) -> bool:
-        state = self.cameras.get(camera, CameraState())
-        return state.online and not (state.disabled or self.faults.of(camera))
-
-    def could_see_a_fire(self, camera: str) -> bool:
-        """Some faults leave a camera of some use."""
-        state, fault = self.cameras.get(camera, CameraState()), self.faults.of(camera)
-        useful = not fault or fault["fault"] in ("moved", "slow", "unreliable")
-        return state.online and useful and not state.disabled
-
     @property
     def healthy(self) -> bool:
         hidden = any(r.cleared is None and r.sight == "unknown" for r in self.alarms())
         seeing = all(map(self.is_seeing, list(self.cameras)))
         return seeing and not (hidden or self.faults.standing())
 
-    def snoozed_seconds(self, camera: str) -> float:
-        return max(0, self._snoozes.get(camera, 0) - self._now)
-
-    def is_silenced(self, camera: str) -> bool:
-        silent_hours = self.cameras.get(camera, CameraState()).silent_hours
-        return silent_hours or self.snoozed_seconds(camera) > 0
-
     # What the site has.
-
-    def add_camera(self, name: str, area: str | None, unattended: bool = False) -> None:
-        self.cameras[name], self._outages[name] = CameraState(), self._outages.get(name, Outages())
-        (self.routes.unattended.add if unattended else self.routes.unattended.discard)(name)
-        if area:
-            self.routes.areas[name] = area
 
     def remove_camera(self, name: str) -> None:
         """An alarm that nobody has answered stays."""
         self.stop_following(name, "its camera is no longer watched")
-        self.faults.forget(self.changes, name)
-        self.cameras.pop(name, None)
-        self._outages.pop(name, None)
-        self.routes.areas.pop(name, None)
-        self.changes.state_changed |= self._snoozes.pop(name, None) is not None
+        super().remove_camera(name)
 
     def keep_only(self, cameras: Collection[str]) -> None:
         """At the start: remove what was stored of cameras and notifiers that are gone."""
@@ -188,39 +131,8 @@ class Panel:
 
     # What cameras saw.
 
-    def looked(
-        self,
-        camera: str,
-        attentive: bool,
-        fault: tuple[str, str] | None = None,
-        token: str | None = None,
-    ) -> None:
-        """`fault` is a kind and a cause, and `token` names a picture of it."""
-        state, outages = self.cameras[camera], self._outages[camera]
-        if not state.online:
-            self.changes.log("online", camera)
-        state.online, state.attentive = True, attentive
-        self.changes.state_changed |= outages.end(self._now)
-        if outages.unreliable:
-            self._unreliable(camera)
-        elif fault:
-            self.faults.report(self.changes, camera, *fault, token)
-        else:
-            self.faults.resolve(self.changes, camera)
-
-    def _unreliable(self, camera: str) -> None:
-        percent = 5 * int(20 * self._outages[camera].watched(self._now))
-        cause = f"it keeps dropping out, and is watched for about {percent}% of the time"
-        self.faults.report(self.changes, camera, "unreliable", cause)
-
     def lost(self, camera: str, cause: str, kind: str = "offline") -> None:
-        """It may be said again and again while the camera is away."""
-        outages, standing = self._outages[camera], self.faults.of(camera)
-        self.changes.state_changed |= outages.begin(self._now)
-        if outages.unreliable and self._now - (outages.since or 0) < _LONG_OUTAGE_SECONDS:
-            self._unreliable(camera)
-        elif not standing or standing["fault"] != kind:  # The first cause is the most telling.
-            self.faults.report(self.changes, camera, kind, cause)
+        super().lost(camera, cause, kind)
         for record in self.followed(camera):
             self.hidden(record, CAMERA_LOST)
 
@@ -302,14 +214,6 @@ class Panel:
         for record in self.followed(camera):
             self.close(record, cause)
 
-    def set_service_faults(self, causes: Mapping[str, str], unproven: Collection[str] = ()) -> None:
-        """All that the service has now, by kind. The `unproven` stay as they were."""
-        for kind, cause in causes.items():
-            self.faults.report(self.changes, None, kind, cause)
-        for kind in (event["fault"] for event in self.faults.of_service()):
-            if kind not in causes and kind not in unproven:
-                self.faults.resolve(self.changes, None, kind)
-
     # What people did.
 
     def acknowledge(self, record: Record, by: str, revision: int | None = None) -> None:
@@ -376,16 +280,6 @@ class Panel:
         for event in (alarm, changes.log("clear", record.camera, **self.dispatch.details(record))):
             changes.send(record.told, event, record.token if event is alarm else None)
         changes.save(record)
-
-    def drill_ended(self, camera: str, result: str, **details: Any) -> None:
-        """`result` is passed, failed, missed or cancelled."""
-        self.changes.log("drill", camera, result=result, **details)
-        if result in ("failed", "missed"):
-            cause = (
-                f"the drill {'failed' if result == 'failed' else 'was missed'}: {details['cause']}"
-            )
-            event = self.changes.log("fault", camera, fault="drill", cause=cause)
-            self.changes.send(self.routes.first_contacts(camera), event)
 
     # What follows by itself.
 

@@ -22,7 +22,7 @@ class Freezing:
         self._compared_at = self._changed_at = 0.0
         self._keyframes = 0
         self._same: deque[bool] = deque(maxlen=15)
-        self._frozen = False
+        self._frozen = self.has_changed = False
 
     def observe(self, time: float, grey: Pixels, keyframes: int, dark: bool) -> bool:
         """`keyframes` counts the stream's. Between them, an encoder may repeat a still scene."""
@@ -38,6 +38,7 @@ class Freezing:
         ):
             self._changed_at, self._frozen = time, False
             self._same.clear()
+            self.has_changed |= last is not None
         elif keyframes > self._keyframes and time - self._compared_at >= _APART_SECONDS:
             self._same.append(
                 cv2.countNonZero(cv2.absdiff(grey, last[0])) < _LIVE_SHARE * grey.size
@@ -47,4 +48,5 @@ class Freezing:
         self._last, self._compared_at, self._keyframes = (grey, cells), time, keyframes
         lasting = time - self._changed_at >= FROZEN_SECONDS and len(self._same) >= 2
         self._frozen = lasting and sum(self._same) >= (1 if self._frozen else len(self._same) / 3)
+        self.has_changed |= len(self._same) >= 6 and not any(self._same)
         return self._frozen

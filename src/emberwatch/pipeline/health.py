@@ -30,7 +30,14 @@ _FAINT = 1.5
 
 
 class Health:
-    def __init__(self, ignored: Collection[ViewFault] = (), learned: Learned | None = None) -> None:
+    def __init__(
+        self,
+        ignored: Collection[ViewFault] = (),
+        learned: Learned | None = None,
+        standing: str | None = None,
+    ) -> None:
+        """A fault that was `standing` before a restart holds until a picture disproves it."""
+        self._standing = standing
         learned = learned or {}
         self._ignored = ignored
         self.views = KnownViews(learned.get("views", []))
@@ -59,6 +66,7 @@ class Health:
     def accept(self) -> None:
         """A person says that the view is as it should be."""
         self.views.forget()
+        self._standing = None
         self._light, self._hour, self.blank, self.view_fault = {}, None, False, None
         self._details.clear()
 
@@ -79,10 +87,21 @@ class Health:
         }
         if not (dark or card or self.blank or now.detail < _FAINT):
             faults[self.views.observe(time, now)] = True
-        elif self.view_fault in ("blurred", "moved"):
-            faults[self.view_fault] = True  # Nightfall does not put a camera right.
         else:
             self.views.skip(time)
+            if self.view_fault in ("blurred", "moved"):
+                self._standing = self.view_fault  # Nightfall does not put a camera right.
+        remaining: dict[ViewFault, bool] = {
+            "no_signal": card,
+            "covered": now.detail < 1,
+            "frozen": not self._freezing.has_changed,
+            "blurred": bool(self.views) and not self.views.at_home,
+            "moved": bool(self.views) and not self.views.at_home,
+        }
+        self._standing = next(
+            (k for k, has in remaining.items() if has and k == self._standing), None
+        )
+        faults |= {kind: True for kind in remaining if kind == self._standing}
         standing = (kind for kind, has in faults.items() if has and kind not in self._ignored)
         self.view_fault = next(standing, None)
 

@@ -80,7 +80,8 @@ class Camera:
         with self._site.change() as panel:
             self._records = {record.token: record for record in panel.followed(self.name)}
             incidents = {key: (record.peak, record.memory) for key, record in self._records.items()}
-            return Resumed(incidents, self.views.learned())
+            fault = panel.faults.of(self.name) if self.address.live else None
+            return Resumed(incidents, self.views.learned(), fault["fault"] if fault else None)
 
     def tick(self, panel: Panel, night: Hours) -> None:
         """Follow the schedule."""

@@ -30,7 +30,8 @@ class CameraWorker:
         self._jobs = jobs
         self._address = address = assignment.address
         self._alarm = pipeline.new_alarm()
-        self._health = Health(assignment.ignore_faults, resumed.learned)
+        self._health = Health(assignment.ignore_faults, resumed.learned, resumed.fault)
+        self._was_slow = resumed.fault == "slow"
         self._accepted, self._reported_version = assignment.accepted, 0
         self._processor = pipeline.new_processor(self._alarm, self._health)
         self._incidents = IncidentReporter(self._alarm, resumed, link.report)
@@ -100,7 +101,7 @@ class CameraWorker:
             buffer.forget_before(self._earliest_fire(connection) - BEFORE_SECONDS)
 
     def _fault(self) -> tuple[str, str] | None:
-        if self._watchdog.too_slow:
+        if self._watchdog.too_slow or (self._was_slow and self._processor.rhythm.seconds is None):
             return "slow", SLOW
         return (kind, CAUSES[kind]) if (kind := self._health.view_fault) else None
 

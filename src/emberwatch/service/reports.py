@@ -28,6 +28,7 @@ class Resumed(NamedTuple):
 
     incidents: dict[str, tuple[Detection, Memory]]
     learned: Learned
+    fault: str | None
 
 
 class Assignment(NamedTuple):

@@ -120,8 +120,9 @@ class Site:
         """Takes the faults of the service that only the caller knows of."""
         self.files.flush()
         faults, unproven = dict(faults or {}), set(unproven)
-        if cause := self._storage_fault():
-            faults["storage"] = cause
+        with self.catching_bugs():
+            if cause := self._storage_fault():
+                faults["storage"] = cause
         if time.monotonic() - self._bug_at < _BUG_SECONDS:
             faults["internal"] = self._bug
         for name, sender in self.outbox.senders.items():
