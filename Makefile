@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 export PATH := $(CURDIR)/.tools/bin:$(CURDIR)/.tools/sbin:$(PATH):/usr/sbin
 
-.PHONY: demo test lint servers
+.PHONY: demo test lint servers weights
 
 demo: .venv/.base
 	$(BIN)/emberwatch demo --seconds 70
@@ -34,3 +34,18 @@ $(BIN)/python:
 .venv/.dev: pyproject.toml | $(BIN)/python
 	$(BIN)/pip install --quiet --editable ".[dev]"
 	touch $@ .venv/.base
+
+# The shipped files, from 0.1.0's checkpoint. DATA holds the four datasets of docs/model.md.
+SETS = $(foreach set,fire-and-smoke incidents fire-only smoke-only,--data $(DATA)/$(set))
+SCENES = --scene-pattern '^s\d+'
+SHIPPED = src/emberwatch/detect
+weights: .venv/.dev
+	mkdir -p runs/weights
+	git show 2766f16:$(SHIPPED)/ember.safetensors > runs/weights/start.safetensors
+	git show 2766f16:$(SHIPPED)/ember.onnx > runs/weights/start.onnx
+	$(BIN)/emberwatch train $(SETS) $(SCENES) --weights runs/weights/start.safetensors \
+		--recipe site --epochs 17 --validate-every 2 --out runs/weights/site
+	$(BIN)/emberwatch export runs/weights/site/best.safetensors $(SETS) --out $(SHIPPED)/ember.onnx
+	cp runs/weights/site/best.safetensors $(SHIPPED)/ember.safetensors
+	$(BIN)/emberwatch train-second-look $(SETS) $(SCENES) --model runs/weights/start.onnx \
+		--out $(SHIPPED)/second_look.onnx

@@ -1,7 +1,8 @@
 """The faults that videos raise, and what supervision costs.
 
 Usage: supervision.py VIDEO_OR_FOLDER... Each video is looped until it has lasted two minutes, which
-is longer than any fault takes.
+is longer than any fault takes. One of under 3 s is played once: looped, it would show the same
+keyframe again and again, and so be frozen indeed.
 """
 
 import sys
@@ -33,13 +34,15 @@ def faults_of(path: Path, pipeline: Pipeline) -> tuple[dict[str, float], float, 
     """When each kind first came, the video's length, and how long it was watched."""
     health, faults, watched = TimedHealth(), {}, 0.0
     processor = pipeline.new_processor(pipeline.new_alarm(), health)
-    while watched < SECONDS - 15:
+    while watched < SECONDS:
         with Video(Address.file(path)) as video:
             sampler, processor.start = FrameSampler(Decoder(video.coding)), watched
             for packet in video.packets():
                 list(processor.take(sampler, [packet]))
                 faults.setdefault(health.view_fault, round(watched + packet.time))
         watched += video.seconds
+        if video.seconds < 3:
+            break
     faults.pop(None, None)
     return faults, video.seconds, watched
 

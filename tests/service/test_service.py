@@ -107,7 +107,7 @@ def modbus_server():
             coils[pdu.address] = pdu.bits[0]
         return pdu
 
-    device = SimDevice(1, SimData(0, 1, [False] * 16, DataType.BITS))
+    device = SimDevice(1, SimData(0, 1, [False] * 16, DataType.BITS), use_bit_addressing=True)
     options = {"address": ("127.0.0.1", port), "trace_pdu": trace}
     threading.Thread(target=StartTcpServer, args=(device,), kwargs=options, daemon=True).start()
     until(lambda: listening(port))
