@@ -39,7 +39,7 @@ class SecondLook:
         self._session: Any = None
         self._lock = Lock()
 
-    def run(self, crop: Pixels) -> Floats:
+    def load(self) -> Any:
         with self._lock:
             if self._session is None:
                 from emberwatch.detect.backends.onnxruntime import load
@@ -47,7 +47,10 @@ class SecondLook:
                 # OpenVINO is no faster on this network, and takes seconds to compile it.
                 model = self._model.read_bytes()
                 self._session = load(model, self._threads, ["CPUExecutionProvider"])
-        return self._session.run(None, {"crop": crop[None]})[0][0]
+        return self._session
+
+    def run(self, crop: Pixels) -> Floats:
+        return self.load().run(None, {"crop": crop[None]})[0][0]
 
     def belief(self, pixels: Pixels, found: Detection) -> float:
         """From 0 to 1, that the box holds what its label says. It is 1 for an unknown class."""

@@ -13,6 +13,7 @@ OVERLOAD = "there is too little CPU for these cameras, so they are looked at les
 
 class WorkerPool:
     def __init__(self, pipeline: Pipeline) -> None:
+        pipeline.second_look.load()  # If it cannot be, that must not wait for a fire to show.
         self._pipeline = pipeline
         self._jobs = JobQueue()
         self._workers: dict[CameraLink, CameraWorker] = {}
