@@ -45,7 +45,8 @@ weights: .venv/.dev
 	git show 2766f16:$(SHIPPED)/ember.onnx > runs/weights/start.onnx
 	$(BIN)/emberwatch train $(SETS) $(SCENES) --weights runs/weights/start.safetensors \
 		--recipe site --epochs 17 --validate-every 2 --out runs/weights/site
-	$(BIN)/emberwatch export runs/weights/site/best.safetensors $(SETS) --out $(SHIPPED)/ember.onnx
-	cp runs/weights/site/best.safetensors $(SHIPPED)/ember.safetensors
+	$(BIN)/emberwatch average $(foreach n,1 2 3,runs/weights/site/best.safetensors) \
+		runs/weights/start.safetensors --out $(SHIPPED)/ember.safetensors
+	$(BIN)/emberwatch export $(SHIPPED)/ember.safetensors $(SETS) --out $(SHIPPED)/ember.onnx
 	$(BIN)/emberwatch train-second-look $(SETS) $(SCENES) --model runs/weights/start.onnx \
 		--out $(SHIPPED)/second_look.onnx

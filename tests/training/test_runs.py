@@ -6,9 +6,11 @@ import torch
 from support import CLASSES, shapes_dataset
 
 from emberwatch.datasets.yolo import load_split
+from emberwatch.detect.model_file import ModelInfo
 from emberwatch.errors import EmberwatchError
+from emberwatch.nets.variants import build
 from emberwatch.training import train_step, trainer
-from emberwatch.training.checkpoint import Checkpoint
+from emberwatch.training.checkpoint import Checkpoint, average
 from emberwatch.training.data import batches as batches_module
 from emberwatch.training.data.batches import Batches, Plan
 from emberwatch.training.distributed import ProcessGroup
@@ -115,3 +117,14 @@ def test_a_pickle_is_never_opened(tmp_path):
     torch.save({"weights": torch.ones(3)}, tmp_path / BEST)
     with pytest.raises(EmberwatchError, match="not an Emberwatch checkpoint"):
         Checkpoint.load(tmp_path / BEST)
+
+
+def test_averaging_weighs_each_naming_and_refuses_other_classes(tmp_path):
+    for name, classes in (("a", CLASSES), ("b", CLASSES), ("c", ("fire",))):
+        info = ModelInfo("ember", classes, 64, dict.fromkeys(classes, 0.25))
+        Checkpoint.compact(info, build("ember", len(classes))).save(tmp_path / name)
+    a, b = (Checkpoint.load(tmp_path / name).network().state_dict() for name in "ab")
+    for name, mean in average([tmp_path / name for name in "aab"]).network().state_dict().items():
+        torch.testing.assert_close(mean.float(), (2 * a[name] + b[name]) / 3, atol=1e-3, rtol=1e-3)
+    with pytest.raises(EmberwatchError, match="c: its network or classes"):
+        average([tmp_path / "a", tmp_path / "c"])

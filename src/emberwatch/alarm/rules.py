@@ -39,11 +39,11 @@ class Rules:
     worth_asking: float = 0.6
     """The strength from which a track gets a second look."""
     doubted_beliefs: tuple[float, ...] = (0.25, 0.5, 0.7)
-    doubt_seconds: tuple[float, ...] = (20.0, 3.0, 0.0)
+    doubt_seconds: tuple[float, ...] = (20.0, 6.0, 0.0)
     """How long a track that has its evidence must last, at each of those beliefs."""
-    doubt_growth: float = 3.0
-    """It need not wait once its area has grown by this factor."""
-    sure_belief: float = 0.8
+    doubt_growth: float = 2.5
+    """It need not wait once its area is this many times the largest that it had until then."""
+    sure_belief: float = 0.85
     sure_boost: float = 0.6
     """The share that strength gains, as belief rises from `sure_belief` to 1."""
     same_track_iou: float = 0.2

@@ -39,13 +39,15 @@ class SecondOpinion:
         """From 0 to 1."""
         return max(0, (self.belief - rules.sure_belief) / (1 - rules.sure_belief))
 
-    def holds_back(self, rules: Rules, time: float, evidence: float, area: float) -> bool:
+    def holds_back(
+        self, rules: Rules, time: float, evidence: float, area: float, largest: float
+    ) -> bool:
         """Whether a track that has its evidence must wait. Call it at every look."""
         if not evidence:
             self.accepted, self.held_since = False, None
         if evidence >= rules.confirm and not self.accepted:
             if self.held_since is None:
-                self.held_since, self.held_area = time, area
+                self.held_since, self.held_area = time, largest
             delay = np.interp(self.belief, rules.doubted_beliefs, rules.doubt_seconds).item()
             grown = area >= rules.doubt_growth * self.held_area
             self.accepted = time - self.held_since >= delay or grown

@@ -131,10 +131,12 @@ class Tracker:
             excess = min(strengths.get(track, 0), rules.strongest) - 1
             gain = min(excess * (slow_step if track.history else step), _MOST_FROM_ONE_LOOK)
             if rules.is_speck(track.place):
-                gain *= max(rules.speck_pace, track.opinion.sureness(rules) * (gain > 0))
+                gain *= max(rules.speck_pace, track.opinion.sureness(rules))
             if gain > 0 or not repeat:
                 track.evidence = min(max(track.evidence + gain, 0), rules.confirm)
-            held = track.opinion.holds_back(rules, time, track.evidence, area(track.place).item())
+            held = track.opinion.holds_back(
+                rules, time, track.evidence, area(track.place).item(), track.largest
+            )
             track.confirmed = track.evidence >= rules.confirm and not (look.second_look and held)
             track.history.append((time, strengths.get(track, 0), track.evidence))
         return strengths

@@ -45,6 +45,7 @@ for command in (
     replay.replay,
     detect.detect,
     train.train,
+    train.average,
     train.train_second_look,
     learn.learn,
     evaluate.evaluate,

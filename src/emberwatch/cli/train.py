@@ -1,4 +1,4 @@
-"""`emberwatch train`, `train-second-look` and `emberwatch ablate`."""
+"""`emberwatch train`, `average`, `train-second-look` and `ablate`."""
 
 from pathlib import Path
 from typing import Annotated
@@ -88,6 +88,17 @@ def train(
         best = Trainer(data, settings, out, group, start).train(workers)
         if group.is_main:
             say(f"Best checkpoint: {best}")
+
+
+def average(
+    checkpoints: Annotated[list[Path], Argument(help="Name one again to give it more weight.")],
+    out: Annotated[Path, Option(help="The checkpoint to write.")],
+) -> None:
+    """Average a fine-tuned checkpoint with its start, which often does better than either."""
+    from emberwatch.training.checkpoint import average as average_weights
+
+    average_weights(checkpoints).save(out)
+    say(f"Wrote {out}")
 
 
 def train_second_look(

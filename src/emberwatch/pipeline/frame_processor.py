@@ -52,7 +52,7 @@ class _Seen(NamedTuple):
     pixels: Pixels
     grey: Pixels
     fine: Pixels
-    """Grey too, with enough detail left to show a speck's flicker."""
+    """In colour, with enough detail left to show a speck's flicker."""
 
 
 class FrameProcessor:
@@ -121,13 +121,13 @@ class FrameProcessor:
         while max(finer.shape) > max(_FINE_SIDE, 2 * self._detect.size):
             finer = halve(finer)
         small = fit(finer, self._detect.size)
-        grey, fine = (cast(Pixels, cv2.cvtColor(p, cv2.COLOR_RGB2GRAY)) for p in (small, finer))
+        grey = cast(Pixels, cv2.cvtColor(small, cv2.COLOR_RGB2GRAY))
         # In fractions, tracks and zones outlast a change of resolution.
         detections = self._detect.unscaled(small).scaled(1 / small.shape[1], 1 / small.shape[0])
         if close_ups := self._close_ups.look(pixels, small):
             detections = merged([detections, *close_ups])
         size = pixels.shape[1], pixels.shape[0]
-        return _Seen(AnalysedFrame(frame.time, size, small, detections), pixels, grey, fine)
+        return _Seen(AnalysedFrame(frame.time, size, small, detections), pixels, grey, finer)
 
     def _judge(self, seen: _Seen) -> Look:
         found = seen.frame.detections
@@ -136,7 +136,7 @@ class FrameProcessor:
             return Look(found, 0, repeat=True)
         liveliness = self._motion.liveliness(seen.grey, in_pixels)
         specks = self._alarm.rules.is_speck(found.boxes)
-        in_detail = found.select(specks).scaled(*seen.fine.shape[::-1])
+        in_detail = found.select(specks).scaled(*seen.fine.shape[1::-1])
         liveliness[specks] = self._fine_motion.liveliness(seen.fine, in_detail)
         return Look(found, liveliness)
 

@@ -102,7 +102,9 @@ class Health:
             (k for k, has in remaining.items() if has and k == self._standing), None
         )
         faults |= {kind: True for kind in remaining if kind == self._standing}
-        standing = (kind for kind, has in faults.items() if kind and has and kind not in self._ignored)
+        standing = (
+            kind for kind, has in faults.items() if kind and has and kind not in self._ignored
+        )
         self.view_fault = next(standing, None)
 
     def _is_blank(self, time: float, now: Appearance) -> bool:

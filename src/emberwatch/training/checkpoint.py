@@ -1,6 +1,7 @@
 """Checkpoints: safetensors files with JSON metadata. Nothing in them is pickled."""
 
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -62,6 +63,19 @@ class Checkpoint:
 
     def predictor(self, size: int | None = None, confidence: float | None = None) -> Predictor:
         return Predictor(torch_backend(self.network()), self.info, size, confidence)
+
+
+def average(paths: Sequence[Path]) -> Checkpoint:
+    """The mean of weights that come from one another by fine-tuning."""
+    first, *others = checkpoints = [Checkpoint.load(path) for path in paths]
+    for path, other in zip(paths[1:], others, strict=True):
+        if (other.info.network, other.info.classes) != (first.info.network, first.info.classes):
+            raise InputError(path, f"its network or classes are not those of {paths[0]}")
+    network, weights = first.network(), [each.groups["averaged"] for each in checkpoints]
+    for name, tensor in network.state_dict().items():
+        if tensor.is_floating_point():
+            tensor.copy_(torch.stack([each[name].float() for each in weights]).mean(0))
+    return Checkpoint.compact(replace(first.info, scores={}), network)
 
 
 def torch_backend(network: Network) -> Backend:
