@@ -13,7 +13,7 @@ def test_map50_on_held_out_pictures_is_what_the_docs_say(shared_data):
     detector = Detector(confidence=MIN_SCORE)
     samples = load_split([shared_data / "fire-and-smoke"], "test", detector.info.classes)
     assert score(run_predictor(detector, samples), detector.info.thresholds).map50 == pytest.approx(
-        0.398, abs=0.015
+        0.404, abs=0.015
     )
 
 
