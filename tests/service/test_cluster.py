@@ -33,6 +33,10 @@ def test_a_lost_workers_cameras_move_and_their_fires_stay_single(
         cluster.worker()
         until(lambda: watch.api.get("/healthz").json()["status"] == "ok")
 
+        # A clip ends with its worker, and this one's fire was there from the first frame.
+        enough = watch.api.get("/api/cameras/early").json()["looks"] + 15
+        until(lambda: watch.api.get("/api/cameras/early").json()["looks"] > enough)
+
         before = len(watch.events)
         doomed.send_signal(mishap)
         until(lambda: sum(event["event"] == "recovered" for event in watch.events[before:]) == 2)
