@@ -79,7 +79,6 @@ def snapshot(grant: Grant, service: TheService) -> Response:
 
 @router.post("/{link}")
 def acknowledge(grant: Grant, service: TheService) -> Response:
-    with service.site.change() as panel, suppress(RefusedError):
-        grant = grant._replace(record=service.site.find(grant.record.id) or grant.record)
-        panel.acknowledge(grant.record, f"a link sent to {grant.notifier}", grant.revision)
-    return page(grant, service)
+    with service.site.changing(grant.record) as (panel, record), suppress(RefusedError):
+        panel.acknowledge(record, f"a link sent to {grant.notifier}", grant.revision)
+    return page(grant._replace(record=record), service)

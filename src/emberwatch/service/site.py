@@ -72,6 +72,12 @@ class Site:
                 if not self._depth:
                     self._publish()
 
+    @contextmanager
+    def changing(self, record: Record) -> Iterator[tuple[Panel, Record]]:
+        """A `change`, with the incident as it is once the lock is held."""
+        with self.change() as panel:
+            yield panel, self.find(record.id) or record
+
     def _publish(self) -> None:
         with self.catching_bugs():
             self.panel.settle()

@@ -115,8 +115,7 @@ def acknowledge(
     record: TheRecord, service: TheService, user: User, answer: Answer | None = None
 ) -> Incident:
     """Answer this one incident. If the fire gets worse, or goes on, it notifies again."""
-    with service.site.change() as panel:
-        record = service.site.find(record.id) or record
+    with service.site.changing(record) as (panel, record):
         panel.acknowledge(record, user, answer.revision if answer else None)
     return Incident.of(record)
 
@@ -126,16 +125,14 @@ def close(
     record: TheRecord, service: TheService, user: User, answer: Answer | None = None
 ) -> Incident:
     """Say that it is out, where the camera cannot show that. Refused while the fire is seen."""
-    with service.site.change() as panel:
-        record = service.site.find(record.id) or record
+    with service.site.changing(record) as (panel, record):
         panel.declare_out(record, user, answer.revision if answer else None)
     return Incident.of(record)
 
 
 @router.put("/incidents/{incident}/verdict")
 def mark(judgement: Judgement, record: TheRecord, service: TheService, user: User) -> Incident:
-    with service.site.change() as panel:
-        record = service.site.find(record.id) or record
+    with service.site.changing(record) as (panel, record):
         panel.mark(record, judgement.verdict, judgement.note, user, judgement.revision)
     return Incident.of(record)
 
