@@ -18,6 +18,7 @@ from onnxruntime.quantization import (
 
 from emberwatch.detections import Pixels
 from emberwatch.training.export.conditioning import condition
+from emberwatch.training.export.packing import pack_pixels
 
 _WEIGHT_LEVELS = 64
 """What `reduce_range` gives. CPUs without VNNI overflow on full 8-bit weights."""
@@ -94,4 +95,5 @@ def quantise(model: onnx.ModelProto, pictures: Sequence[Pixels]) -> onnx.ModelPr
         )
         quantised = onnx.load(target)
     _feed_pixels_directly(quantised.graph)
+    pack_pixels(quantised.graph)
     return quantised
