@@ -1,11 +1,14 @@
 """How small a flame alarms: real flame footage, shrunk and composited into real 1080p scenes.
 
-Usage: small_flames.py DATA [--model FILE] [--seed N] [--heights 8 16 ...] [--sub-stream].
+Usage: small_flames.py DATA [--model FILE] [--seed N] [--heights 8 16 ...]
+[--sub-stream | --paired].
 DATA has `clips/` and `camera-files/`. Each placement is encoded as a camera would send it, and
 replayed. With --sub-stream the frame is 640 x 360, and heights are in its pixels.
+With --paired, each 1080p composite has a 640 x 360 copy, and is replayed alone and as a pair.
 """
 
 import argparse
+from collections import defaultdict
 from contextlib import suppress
 from fractions import Fraction
 from functools import cache, partial
@@ -26,7 +29,7 @@ from emberwatch.media.scaling import resize
 from emberwatch.media.video import Video
 from emberwatch.media.video_writer import write_video
 from emberwatch.pipeline.pipeline import Pipeline
-from emberwatch.pipeline.replay import replay
+from emberwatch.pipeline.replay import RecordedMain, replay
 
 WIDTH, HEIGHT, RATE = 1920, 1080, 10
 IGNITION, LIMIT = 2.2, 10
@@ -128,6 +131,24 @@ def composite(data: Path, fire: str, place: str, height: int, x: int, y: int, sm
         yield pixels
 
 
+def hits_and_others(incidents, x: int, y: int, height: int) -> tuple[list[float], int]:
+    hits = [
+        incident.alarm - IGNITION
+        for incident in incidents
+        if IGNITION <= incident.alarm <= IGNITION + LIMIT
+        and np.abs(np.subtract(incident.peak.box[:2], (x, y))).max() < 20 + 3 * height
+    ]
+    return hits, len(incidents) - len(hits)
+
+
+def replay_as_pair(path: Path, pipeline: Pipeline):
+    """The two streams' keyframes coincide, so the main stream's is always the longest wait away."""
+    copy = path.with_name(f"sub-{path.name}")
+    record(copy, lambda: (resize(pixels, 640, 360) for pixels in footage(path)), 2500 // 8)
+    with Video(Address.file(path)) as main:
+        return replay(copy, pipeline, main=RecordedMain(main)).incidents
+
+
 def main() -> None:
     parser = argparse.ArgumentParser()
     parser.add_argument("data", type=Path)
@@ -135,6 +156,7 @@ def main() -> None:
     parser.add_argument("--seed", type=int, default=3, help="The rules were tuned on 0 to 2.")
     parser.add_argument("--heights", type=int, nargs="*", default=HEIGHTS)
     parser.add_argument("--sub-stream", action="store_true")
+    parser.add_argument("--paired", action="store_true")
     options = parser.parse_args()
     data, pipeline, random = options.data, Pipeline(options.model, threads=1), Random(options.seed)
     placements = [
@@ -144,24 +166,23 @@ def main() -> None:
     smaller = 3 if options.sub_stream else 1
     peer.WORK.mkdir(parents=True, exist_ok=True)
     for height in options.heights:
-        delays, elsewhere, missed = [], 0, []
+        results = defaultdict(dict)
         for fire, place, x, y in placements:
             x, y = x // smaller, min(y // smaller, HEIGHT // smaller - height)
             path = peer.WORK / f"small-{fire}-{Path(place).stem}-{height}-{x}-{y}-{smaller}.mp4"
             frames = partial(composite, data, fire, place, height, x, y, smaller)
             record(path, frames, 2500 // smaller**2)
-            incidents = replay(path, pipeline).incidents
-            hits = [
-                incident.alarm - IGNITION
-                for incident in incidents
-                if IGNITION <= incident.alarm <= IGNITION + LIMIT
-                and np.abs(np.subtract(incident.peak.box[:2], (x, y))).max() < 20 + 3 * height
-            ]
-            delays += hits[:1]
-            missed += [path.stem] * (not hits)
-            elsewhere += len(incidents) - len(hits)
-        typical = f"{median(delays):.1f} s" if delays else "-"
-        print(f"{height} px: {len(delays)} of 10, median {typical}, {elsewhere} elsewhere", *missed)
+            score = partial(hits_and_others, x=x, y=y, height=height)
+            results["alone"][path.stem] = score(replay(path, pipeline).incidents)
+            if options.paired:
+                results["paired"][path.stem] = score(replay_as_pair(path, pipeline))
+        for way, scores in results.items():
+            delays = [hits[0] for hits, _ in scores.values() if hits]
+            elsewhere = sum(others for _, others in scores.values())
+            missed = [name for name, (hits, _) in scores.items() if not hits]
+            typical = f"{median(delays):.1f} s" if delays else "-"
+            line = f"{len(delays)} of 10, median {typical}, {elsewhere} elsewhere or late"
+            print(f"{height} px, {way}: {line}", *missed, flush=True)
     wall = record(peer.WORK / "small-wall.mp4", lambda: scene(data, "wall", 30 * RATE))
     print("False alarms in 30 s of the wall alone:", len(replay(wall, pipeline).incidents))
 

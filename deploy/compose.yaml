@@ -12,7 +12,7 @@ services:
     volumes:
       - data:/data
     healthcheck:
-      test: [CMD, python, -c, "import urllib.request as r; r.urlopen('http://127.0.0.1:8470/healthz')"]
+      test: [CMD, python, -c, "import httpx, json; httpx.get(json.load(open('/data/running.json'))['url'] + '/healthz', verify=False).raise_for_status()"]
       start_period: 30s
 
 volumes:

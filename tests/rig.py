@@ -53,11 +53,13 @@ def server(command, port, folder):
             process.kill()
 
 
-def mediamtx(folder):
-    port = free_port()
+def mediamtx(folder, transport="tcp"):
+    port, rtp = free_port(), free_port() // 2 * 2
     settings = dict.fromkeys(["rtmp", "hls", "webrtc", "srt"], False) | {
         "rtspAddress": f"127.0.0.1:{port}",
-        "rtspTransports": ["tcp"],
+        "rtspTransports": [transport],
+        "rtpAddress": f"127.0.0.1:{rtp}",
+        "rtcpAddress": f"127.0.0.1:{rtp + 1}",
         "writeQueueSize": 4096,
         "authInternalUsers": [
             {"user": "any", "permissions": [{"action": "publish"}]},
@@ -104,8 +106,9 @@ def rtsp_url(port, path="cam"):
 class Publisher(threading.Thread):
     """Sends `clip` in real time, round and round. Set `clip` to change it at the next keyframe."""
 
-    def __init__(self, clip, port, path="cam"):
+    def __init__(self, clip, port, path="cam", transport="tcp"):
         super().__init__(daemon=True)
+        self.transport = transport
         self.clip, self.url = clip, f"rtsp://127.0.0.1:{port}/{path}"
         self.damage = None
         self.switched_at = None
@@ -121,7 +124,7 @@ class Publisher(threading.Thread):
         self.join()
 
     def run(self):
-        with av.open(self.url, "w", "rtsp", {"rtsp_transport": "tcp"}) as output:
+        with av.open(self.url, "w", "rtsp", {"rtsp_transport": self.transport}) as output:
             with av.open(str(self.clip)) as first:
                 stream = output.add_stream_from_template(first.streams.video[0])
             started, seconds, playing = time.monotonic(), 0, self.clip
@@ -147,9 +150,11 @@ class Publisher(threading.Thread):
 
 
 @contextmanager
-def http_server(handler, port=0):
+def http_server(handler, port=0, tls=None):
     handler.log_message = lambda *_: None
     with ThreadingHTTPServer(("127.0.0.1", port), handler) as web:
+        if tls:
+            web.socket = tls.wrap_socket(web.socket, server_side=True)
         threading.Thread(target=web.serve_forever, args=(0.05,), daemon=True).start()
         try:
             yield f"127.0.0.1:{web.server_port}"

@@ -15,7 +15,9 @@ import cv2
 import numpy as np
 from PIL import Image
 
+from emberwatch.address import Address
 from emberwatch.detections import Detection, Detections
+from emberwatch.media.video import Video
 from emberwatch.panel.record import Record
 from emberwatch.storage.files import new_token
 
@@ -84,6 +86,11 @@ def encode(path, pictures, rate=10, codec="h264", options=None, container_option
             container.mux(stream.encode(av.VideoFrame.from_ndarray(pixels, "rgb24")))
         container.mux(stream.encode())
     return path
+
+
+def pictures_of(path):
+    with Video(Address.file(path)) as video:
+        return [frame.pixels() for frame in video.frames()]
 
 
 def record(site, camera="shed", label="fire", **changes):

@@ -58,3 +58,27 @@ def test_webcams_are_live_and_files_are_not():
 def test_camera_names_are_unique():
     cameras = Settings(cameras=["rtsp://a/1", "a-2.mp4", "rtsp://a/2"]).cameras
     assert [camera.name for camera in cameras] == ["a", "a-2", "a-3"]
+
+
+@pytest.mark.parametrize("login", ["", "admin:Q@", "admin:Q@Q#@"])
+@pytest.mark.parametrize("host", ["cam", "cam:554", "cam.local", "192.168.1.5:554", "[::1]:554"])
+@pytest.mark.parametrize(
+    "path",
+    [
+        "/stream?user=admin&password=Q@Q",
+        "/user=admin_password=Q@Q@Q.com_channel=1.sdp",
+        "/stream?password=Q#Q@Q&channel=1",
+        "?src=rtsp://admin:Q@10.0.0.9:554/live",
+    ],
+)
+def test_anything_may_follow_the_host(login, host, path):
+    address = Address.parse(f"rtsp://{login}{host}{path}")
+    assert address.shown == f"rtsp://{host}"
+    assert address.target.endswith(host + path)
+
+
+def test_an_at_sign_in_a_plain_path():
+    assert Address.parse("rtsp://a:Q@10.0.0.5/live@1").shown == "rtsp://10.0.0.5"
+    assert Address.parse("http://cam/a@b#Q").target == "http://cam/a@b%23Q"
+    with pytest.raises(InputError, match=r"^rtsp://\.\.\.: it is unclear which @"):
+        Address.parse("rtsp://a:Q@cam/live@Q")

@@ -9,6 +9,10 @@ class EmberwatchError(Exception):
     """Something that the user can put right. Commands print it without a traceback."""
 
 
+class RefusedError(EmberwatchError):
+    """What a person asked for does not fit how things stand."""
+
+
 class InputError(EmberwatchError):
     """A file or stream cannot be used."""
 

@@ -4,6 +4,7 @@ import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import suppress
 from typing import TypeVar
 
 Item = TypeVar("Item")
@@ -46,3 +47,12 @@ def in_threads(
         return
     with ThreadPoolExecutor(count) as pool:
         yield from in_order(lambda item: pool.submit(job, item), items, 2 * count)
+
+
+def allow_many_open_files() -> None:
+    """The usual 1,024 would let the console's connections crowd out the cameras'."""
+    with suppress(ImportError, ValueError, OSError):
+        import resource
+
+        soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+        resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, min(hard % 2**63, 8192)), hard))

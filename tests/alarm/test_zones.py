@@ -6,10 +6,10 @@ from support import boxes
 from emberwatch.alarm.alarm import Alarm
 from emberwatch.alarm.incidents import Incident
 from emberwatch.alarm.tracks import Look
-from emberwatch.alarm.zones import Zones
+from emberwatch.alarm.zones import Zone, Zones
 from emberwatch.detections import Detection
 
-BARBECUE = Zones([[(0.1, 0.5), (0.3, 0.5), (0.3, 0.9), (0.1, 0.9)]])
+BARBECUE = Zone([(0.1, 0.5), (0.3, 0.5), (0.3, 0.9), (0.1, 0.9)])
 SMALL, GROWN = (0.15, 0.6, 0.25, 0.8), (0.1, 0.3, 0.35, 0.8)
 
 
@@ -25,17 +25,24 @@ def new_alarm():
 
 def test_a_fire_in_a_zone_is_ignored_until_it_grows_out():
     alarm = new_alarm()
-    alarm.tracker.zones = BARBECUE
+    alarm.tracker.zones = Zones([BARBECUE])
     assert kinds(alarm, [("fire", 0.9, SMALL)]) == []
     assert not alarm.attentive
     assert kinds(alarm, [("fire", 0.9, GROWN)], start=4) == ["alarm"]
 
 
+def test_a_zone_may_ignore_one_class():
+    for label, expected in (("smoke", []), ("fire", ["alarm"])):
+        alarm = new_alarm()
+        alarm.tracker.zones = Zones([BARBECUE._replace(only="smoke")])
+        assert kinds(alarm, [(label, 0.9, SMALL)]) == expected
+
+
 @given(st.lists(st.floats(0, 1), min_size=4, max_size=4))
 def test_no_zones_hide_nothing_and_the_whole_view_hides_all(edges):
     box = np.sort(np.reshape(edges, (2, 2)), axis=0).reshape(1, 4)
-    assert not Zones().hide(box).any()
-    assert Zones([[(0, 0), (1, 0), (1, 1), (0, 1)]]).hide(box).all()
+    assert not Zones().hide(box, ["fire"]).any()
+    assert Zones([Zone([(0, 0), (1, 0), (1, 1), (0, 1)])]).hide(box, ["smoke"]).all()
 
 
 def test_sensitivity_moves_the_bar():

@@ -9,8 +9,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from support import run
 
+from emberwatch.config.fields import slug
 from emberwatch.config.file import TEMPLATE, read_settings
-from emberwatch.config.settings import CameraSettings, Settings, slug
+from emberwatch.config.settings import CameraSettings, Settings
 from emberwatch.errors import InputError
 from emberwatch.service.doctor import check_cpu
 
@@ -67,7 +68,7 @@ def test_values_mean_what_they_say_however_the_file_was_saved(tmp_path, encoding
         ("heartbeat: ${NOT_SET}", "line 1: heartbeat: the environment variable NOT_SET is not set"),
         ("notifiers: [{name: a}]", "exactly one of apprise, webhook and mqtt"),
         ("notifiers: [{webhook: s3cr, after_minutes: 5}]", "nobody would be told at once"),
-        ("night: 7pm-7am", "like 22:00-06:30"),
+        ("night: evenings", "like 22:00-06:30"),
         ("cameras: &a [*a]", "nested too deeply"),
         ("s3cr", "expected `key: value` lines"),
     ],
@@ -134,3 +135,41 @@ def test_a_fire_that_would_reach_nobody_must_be_said_to(limits, camera, gap):
     }
     with pytest.raises(ValueError, match=f"shed on a {gap} .*nobody") if gap else nullcontext():
         assert Settings(**site).cameras
+
+
+@pytest.mark.parametrize(
+    ("typed", "meant"),
+    [
+        ("sensitivity: High", "sensitivity: high"),
+        ("drill: Mondays at 9.30am", "drill: mon 09:30"),
+        ("drill: weekdays noon", "drill: mon-fri 12:00"),
+        ("schedule: [{hours: 8am-5pm, days: [Mon-Fri]}]",
+         "schedule: [{hours: 08:00-17:00, days: [mon, tue, wed, thu, fri]}]"),
+        ("schedule: [{hours: 12 AM to 12:30 p.m., days: Fri-Mon}]",
+         "schedule: [{hours: 00:00-12:30, days: [mon, fri, sat, sun]}]"),
+        ("schedule: [{hours: 10pm-midnight, days: weekends}]",
+         "schedule: [{hours: 22:00-00:00, days: [sat, sun]}]"),
+        ("ignore: [{points: [[0,0],[1,0],[1,1]], only: Flame}]",
+         "ignore: [{points: [[0,0],[1,0],[1,1]], only: fire}]"),
+    ],
+)  # fmt: skip
+def test_what_people_type_means_what_it_says(tmp_path, typed, meant):
+    first, second = (
+        read(tmp_path, f"cameras:\n- url: 0\n  {text}").cameras[0] for text in (typed, meant)
+    )
+    assert first == second
+    assert first.changed({}).values() == first.values()
+
+
+@pytest.mark.parametrize(
+    ("hours", "cause"),
+    [
+        ("8-5", "morning or evening"),
+        ("1:00-5pm", "after both"),
+        ("13pm-2pm", "not a time"),
+        ("9am-09:00", "different"),
+    ],
+)
+def test_hours_that_could_mean_two_things_are_refused(tmp_path, hours, cause):
+    with pytest.raises(InputError, match=cause):
+        read(tmp_path, f"night: {hours}")

@@ -1,11 +1,17 @@
+import re
+import socket
 import ssl
+from contextlib import ExitStack
 
+import httpx
 import pytest
 import trustme
 from support import raised, run
 
 from emberwatch.console.accounts import Accounts
+from emberwatch.console.connections import MAX_CONNECTIONS
 from emberwatch.errors import EmberwatchError
+from emberwatch.parallel import allow_many_open_files
 
 ANN = {"name": "ann", "password": "s3cret horse"}
 GUARDED = ["/metrics", "/api/cameras", "/api/incidents/1/snapshot", "/api/incidents/1/clip"]
@@ -77,6 +83,8 @@ def test_programs_use_tokens_from_the_command(serve, tmp_path):
     _, client = serve(hostnames=["fire.example"])
     client.headers["Authorization"] = f"Bearer {token}"
     assert client.get("/api/me").json()["name"] == "bot"
+    assert "must always be an admin" in run("user", "remove", "bot", *folder).stderr
+    Accounts(tmp_path).set_password(**ANN)
     run("user", "remove", "bot", *folder)
     assert client.get("/api/me").status_code == 401
 
@@ -95,3 +103,76 @@ def test_over_tls(serve, accounts, tmp_path):
     _, client = serve(verify=trust, tls={"certificate": pem, "key": pem})
     client.post("/api/login", json=ANN)
     assert (client.base_url.scheme, client.get("/api/me").json()["name"]) == ("https", "ann")
+
+
+def test_beyond_this_machine_it_serves_https_with_a_certificate_that_it_keeps(
+    serve, accounts, tmp_path
+):
+    _, client = serve(host="0.0.0.0", verify=False)
+    pem, url = (tmp_path / "console.pem").read_text(), client.base_url
+    trust = ssl.create_default_context(cadata=pem[pem.index("-----BEGIN CERT") :])
+    trust.verify_flags = ssl.VERIFY_DEFAULT
+    assert "Secure" in httpx.post(f"{url}/api/login", json=ANN, verify=trust).headers["set-cookie"]
+    assert (tmp_path / "console.pem").stat().st_mode & 0o077 == 0
+    assert serve(host="0.0.0.0", verify=trust)[1].get("/healthz").status_code == 200
+
+
+def test_tls_can_be_turned_off_for_a_proxy(serve, accounts):
+    assert serve(host="0.0.0.0", tls="Off")[1].base_url.scheme == "http"
+
+
+@pytest.mark.parametrize(
+    "request_text", [b"", b"GET /api/live HTTP/1.1\r\nHost: localhost\r\n\r\n"]
+)
+def test_any_number_of_open_connections_leaves_room_to_acknowledge(serve, request_text):
+    allow_many_open_files()
+    service, client = serve()
+    raised(service.site)
+    with ExitStack() as stack:
+        for _ in range(MAX_CONNECTIONS + 20):
+            held = stack.enter_context(
+                socket.create_connection(("127.0.0.1", client.base_url.port))
+            )
+            held.sendall(request_text)
+        assert client.get("/healthz").status_code == 200
+        assert client.post("/api/incidents/1/acknowledge").status_code == 200
+
+
+OPERATORS = {"acknowledge", "close", "mark", "snooze", "drill", "accept_view", "reconnect"}
+EVERYONES = {"login", "logout", "change_own_password"}
+ADMINS_READ = {"list_users", "camera_settings", "notifier_settings", "relay_settings"}
+
+
+@pytest.mark.parametrize("role", ["viewer", "operator"])
+def test_every_route_keeps_to_its_role(serve, accounts, calm_video, role):
+    accounts.set_password("bob", "long enough", role)
+    service, client = serve(cameras=[{"name": "1", "url": str(calm_video)}])
+    raised(service.site, "1")
+    client.headers["Authorization"] = f"Bearer {accounts.new_token('bob')}"
+    refused, changing = set(), set()
+    for path, methods in client.get("/api/openapi.json").json()["paths"].items():
+        for method, route in methods.items():
+            changing |= {route["operationId"]} if method != "get" else set()
+            with client.stream(method, re.sub("{.*?}", "1", path)) as reply:
+                refused |= {route["operationId"]} if reply.status_code == 403 else set()
+    assert refused == (changing | ADMINS_READ) - EVERYONES - (
+        OPERATORS if role == "operator" else set()
+    )
+
+
+def test_the_last_admin_stays_and_roles_apply_at_once(serve, accounts):
+    _, client = serve()
+    client.post("/api/login", json=ANN)
+    client.post("/api/users", json={"name": "b/ob", "password": "long enough", "role": "viewer"})
+    assert client.delete("/api/users/ann").status_code == 409
+    assert client.patch("/api/users/ann", json={"role": "operator"}).status_code == 409
+    accounts.set_password("b/ob", "another one")
+    assert client.get("/api/users").json()[1] == {"name": "b/ob", "role": "viewer"}
+    client.patch("/api/users/b%2Fob", json={"role": "admin"})
+    client.patch("/api/users/ann", json={"role": "viewer"})
+    assert client.get("/api/users").status_code == 403
+    assert (
+        client.put("/api/me/password", json={"old": "x", "new": "long enough"}).status_code == 401
+    )
+    client.put("/api/me/password", json={"old": ANN["password"], "new": "long enough"})
+    assert accounts.verify("ann", "long enough")

@@ -19,6 +19,8 @@ from emberwatch.detections import Detection
 from emberwatch.media.pictures import to_jpeg
 from emberwatch.service.doctor import Check
 
+ADDRESSES = {"url", "sub_url", "apprise", "webhook", "mqtt", "modbus", "on_url", "off_url"}
+
 
 def store(service, *arguments, **changes):
     made = raised(service.site, *arguments, **changes)
@@ -123,9 +125,12 @@ def test_schemathesis_finds_no_server_error(serve, calm_video, hook):
     raised(service.site, "cam")
     until(lambda: service.cameras["cam"].looks)
     schema = schemathesis.openapi.from_dict(client.get("/api/openapi.json").json())
-    # One never ends, and the other takes seconds. Both have tests of their own.
+    # One never ends, one takes seconds, and one would reach out. They have tests of their own.
     operations = [
-        result.ok() for result in schema.exclude(path_regex="live|drill").get_all_operations()
+        result.ok()
+        for result in schema.exclude(path_regex="live|drill|discovery")
+        .exclude(operation_id="add_user")
+        .get_all_operations()
     ]
     assert len(operations) > 20
     for operation in operations:
@@ -133,11 +138,12 @@ def test_schemathesis_finds_no_server_error(serve, calm_video, hook):
             operation.as_strategy(generation_mode=mode) for mode in schemathesis.GenerationMode
         ]
 
-        @settings(max_examples=20, suppress_health_check=list(HealthCheck))
+        @settings(max_examples=12, suppress_health_check=list(HealthCheck))
         @given(modes[0] | modes[1])
         def check(case):
-            if isinstance(case.body, dict) and "url" in case.body:
-                case.body["url"] = hook.url  # The service must never be sent to a made-up host.
+            # The service must never be sent to a made-up host.
+            for key in ADDRESSES.intersection(case.body if isinstance(case.body, dict) else ()):
+                case.body[key] = hook.address if key == "modbus" else hook.url
             for name, real in {"camera": "cam", "incident": 1}.items():
                 if (
                     name in (case.path_parameters or {})

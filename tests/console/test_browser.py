@@ -5,28 +5,15 @@ import signal
 import time
 import zipfile
 
+import httpx
 import pytest
-from playwright.sync_api import expect, sync_playwright
-from rig import PASSWORD, Publisher, Watch, program
+from playwright.sync_api import expect
+from rig import PASSWORD, Publisher, Watch, ntfy
+from support import json_lines
 
 from emberwatch.console.accounts import Accounts
 
 pytestmark = pytest.mark.live
-expect.set_options(timeout=60_000)
-
-
-@pytest.fixture
-def page():
-    with sync_playwright() as playwright:
-        flags = ["--autoplay-policy=document-user-activation-required", "--disable-gpu"]
-        flags.append("--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1")
-        browser = playwright.chromium.launch(executable_path=program("chromium"), args=flags)
-        page, errors = browser.new_page(), []
-        page.set_default_timeout(60_000)
-        page.on("pageerror", lambda error: errors.append(error.message))
-        yield page
-        browser.close()
-    assert [error for error in errors if not re.search("is wrong|did not answer", error)] == []
 
 
 def press(page, name):
@@ -59,6 +46,7 @@ def test_from_the_demos_alarm_to_a_dataset(page, tmp_path):
         expect(page.get_by_text("Marked false by local")).to_be_visible()
 
         page.goto(f"{demo.url}/#/cameras/woodpile")
+        expect(page.get_by_alt_text("The live picture")).to_be_visible()
         press(page, "Draw a zone")
         area = page.locator(".overlay").bounding_box()
         for x, y in ((0.3, 0.005), (0.995, 0.005), (0.995, 0.99), (0.3, 0.99)):
@@ -82,12 +70,10 @@ def test_from_the_demos_alarm_to_a_dataset(page, tmp_path):
         assert {event["camera"] for event in demo.of("alarm") + demo.of("fault")} == {"woodpile"}
 
 
-def test_a_newcomer_sets_up_and_the_page_never_shows_stale_calm(
-    page, tmp_path, rtsp, hook, calm_video
-):
+def test_a_newcomer_sets_up_and_the_page_never_shows_stale_calm(page, tmp_path, rtsp, calm_video):
     Accounts(tmp_path / "emberwatch-data").set_password("ann", "long enough")
     name = "<b>Shed</b> & é/1"
-    with Publisher(calm_video, rtsp), Watch(tmp_path) as watch:
+    with Publisher(calm_video, rtsp), ntfy(tmp_path) as phone, Watch(tmp_path) as watch:
         page.goto(watch.url)
         page.get_by_label("Name").fill("ann")
         for password in ("wrong", "long enough"):
@@ -97,19 +83,21 @@ def test_a_newcomer_sets_up_and_the_page_never_shows_stale_calm(
                 expect(page.get_by_role("alert")).to_contain_text("password is wrong")
 
         page.get_by_label("Camera name").fill(name)
-        page.get_by_label("Stream URL").fill(f"rtsp://127.0.0.1:{rtsp}/cam")
-        page.get_by_label("User").fill("guard")
+        page.get_by_label("Address or stream URL").fill(f"rtsp://127.0.0.1:{rtsp}/cam")
+        page.get_by_label("User", exact=True).fill("guard")
         page.get_by_label("Password").fill(PASSWORD)
         press(page, "Add camera")
         expect(page.locator(".tile img")).to_have_js_property("naturalWidth", 512, timeout=60_000)
         expect(page.locator(".tile strong")).to_have_text(name)
-        page.get_by_label("Notifier name").fill("phone")
-        page.get_by_label("Notifier URL").fill(hook.url)
-        press(page, "Add notifier")
+        topic = page.get_by_label("Topic").input_value()
+        page.get_by_label("ntfy server").fill(server := f"http://127.0.0.1:{phone}")
+        press(page, "Add phone")
+        expect(page.locator(".item", has_text="My phone")).to_contain_text("Working")
         expect(page.get_by_text("No notifier is set up")).to_have_count(0)
         press(page, "Run a drill")
         expect(page.get_by_text("The drill passed")).to_be_visible()
-        assert hook.kinds == ["test", "alarm", "clear"]
+        test, alarm, _ = json_lines(httpx.get(f"{server}/{topic}/json?poll=1").text)
+        assert (test["title"], alarm["title"][:5]) == ("Emberwatch: test", "DRILL")
 
         page.locator(".tile").press("Enter")
         page.get_by_role("button", name="Draw a zone").press("Enter")
@@ -120,14 +108,18 @@ def test_a_newcomer_sets_up_and_the_page_never_shows_stale_calm(
             *["ArrowUp"] * 5,
             "Enter",
             "Tab",
+            *"Bin",
             "Enter",
         ]:
             page.keyboard.press(key)
         zones = watch.wait("change", by="ann")["settings"]["ignore"]
-        assert zones == [[[0.5, 0.5], [0.4, 0.5], [0.4, 0.4]]]
+        assert zones == [{"points": [[0.5, 0.5], [0.4, 0.5], [0.4, 0.4]], "name": "Bin"}]
         press(page, "15 min")
         page.get_by_role("link", name="Wall").click()
-        expect(page.locator(".tile")).to_contain_text("Snoozed, 15 min left")
+        expect(page.locator(".tile")).to_contain_text(re.compile(r"Not protected.*by ann until \d"))
+        watch.api.post("/api/login", json={"name": "ann", "password": "long enough"})
+        (camera,) = watch.api.get("/api/cameras").json()
+        watch.api.post(f"/api/cameras/{camera['id']}/snooze", json={"minutes": 0})
 
         watch.process.send_signal(signal.SIGSTOP)
         try:

@@ -12,13 +12,14 @@ import pytest
 from rig import http_server, listening, mosquitto, ntfy, subscribed, until
 from support import free_port, raised, record
 
+from emberwatch.config.fields import slug
 from emberwatch.config.settings import NotifierSettings, Settings
 from emberwatch.notifications import http
 from emberwatch.notifications.notifiers import DeliveryError, Indicators, Shown, make_notifier
 from emberwatch.service.site import Site
 
 pytestmark = pytest.mark.live
-CALM = Indicators(alarm=False, fault=False, seeing=True)
+CALM = Indicators(alarm=False, fault=False, seeing=True, id="shed")
 
 
 def event(kind, **more):
@@ -153,7 +154,9 @@ def test_mqtt_has_a_site_wide_alarm_and_button_and_drops_removed_cameras(tmp_pat
     presses = []
     with mosquitto(tmp_path, port := free_port()):
         before = notifier(mqtt=f"mqtt://127.0.0.1:{port}")
-        both = Shown({"shed": CALM, "Old é": CALM}, alarm=True, fault=False)
+        both = Shown(
+            {"shed": CALM, "Old é": CALM._replace(id=slug("Old é"))}, alarm=True, fault=False
+        )
         showing(before, both, port, lambda topics: topics.get("emberwatch/alarm") == b"ON")
         before.close()
         after = notifier(presses.append, mqtt=f"mqtt://127.0.0.1:{port}")

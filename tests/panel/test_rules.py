@@ -16,11 +16,12 @@ from hypothesis.stateful import RuleBasedStateMachine, invariant, rule, run_stat
 
 from emberwatch.alarm.incidents import Sighting
 from emberwatch.detections import Detection
+from emberwatch.errors import RefusedError
 from emberwatch.notifications.message_queue import MessageQueue, Queued
 from emberwatch.panel import dispatch
 from emberwatch.panel import panel as panel_module
 from emberwatch.panel.changes import Now
-from emberwatch.panel.panel import CAMERA_LOST, VIEW_LOST, Panel, RefusedError
+from emberwatch.panel.panel import CAMERA_LOST, VIEW_LOST, Panel
 from emberwatch.panel.record import Record
 from emberwatch.panel.routes import Route
 

@@ -18,7 +18,7 @@ from emberwatch.config.added import with_added
 from emberwatch.config.file import read_settings
 from emberwatch.console.accounts import Accounts
 from emberwatch.errors import EmberwatchError
-from emberwatch.service.controls import Controls
+from emberwatch.service.identities import follow_identities
 from emberwatch.service.site import Site
 from emberwatch.training.checkpoint import Checkpoint
 from emberwatch.training.distributed import ProcessGroup
@@ -58,7 +58,9 @@ def test_the_store_keeps_every_row_and_carries_on(root, clock):
     assert site.files.playable(site.find(1).token, fresh=True).stat().st_size > 10_000
     assert [site.find(n).sight for n in (1, 2)] == ["unknown", "no_longer_seen"]
     assert (site.find(3).verdict, site.find(3).note) == ("real", "a bin, put out")
-    assert Controls(settings.cameras[2], site).settings.sensitivity == "low"
+    assert (site.find(7).answered_by, site.find(4).answered) == ("ann", None)
+    assert follow_identities(with_added(settings), site).cameras[2].sensitivity == "low"
+    assert with_added(settings).cameras[2].sensitivity == "low"
 
     panel = site.panel
     standing = {id: (r.sounding, r.progress.silenced) for id, r in panel.open.items()}

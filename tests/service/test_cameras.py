@@ -14,18 +14,11 @@ import numpy as np
 import pytest
 from PIL import Image
 from rig import Publisher, Watch, http_server, rtsp_url, until
-from support import encode, json_lines, run
+from support import encode, json_lines, pictures_of, run
 
-from emberwatch.address import Address
 from emberwatch.media.pictures import to_jpeg
-from emberwatch.media.video import Video
 
 pytestmark = pytest.mark.live
-
-
-def pictures_of(path):
-    with Video(Address.file(path)) as video:
-        return [frame.pixels() for frame in video.frames()]
 
 
 def seconds_of(clip):

@@ -1,5 +1,7 @@
 """Whole stories on a simulated clock. All is real but the detector and the network."""
 
+import time
+from datetime import datetime
 from fractions import Fraction
 from functools import partial
 from types import SimpleNamespace
@@ -15,14 +17,15 @@ from emberwatch.alarm.alarm import Alarm
 from emberwatch.config.settings import CameraSettings, Settings
 from emberwatch.detect.model_file import ModelInfo
 from emberwatch.detect.predictor import Predictor
+from emberwatch.errors import RefusedError
 from emberwatch.media.decoder import Decoder, Packet
 from emberwatch.media.packet_buffer import PacketBuffer
 from emberwatch.media.pictures import to_jpeg
 from emberwatch.media.video import Video
 from emberwatch.notifications.wording import message
-from emberwatch.panel.panel import RefusedError
 from emberwatch.pipeline.frame_processor import FrameProcessor
 from emberwatch.pipeline.frame_sampler import FrameSampler
+from emberwatch.pipeline.main_stream import MainStream
 from emberwatch.service.camera import Camera
 from emberwatch.service.camera_worker import CameraWorker
 from emberwatch.service.capture import Connection
@@ -64,7 +67,9 @@ class Story:
             self.coding = video.coding
         detector = Predictor(self._detect, ModelInfo("scripted", CLASSES, WIDTH, THRESHOLDS))
         self.pipeline = SimpleNamespace(
-            new_alarm=partial(Alarm, THRESHOLDS), new_processor=partial(FrameProcessor, detector)
+            new_alarm=partial(Alarm, THRESHOLDS),
+            new_processor=partial(FrameProcessor, detector),
+            new_main_stream=partial(MainStream, detector),
         )
         self.restart()
 
@@ -89,7 +94,8 @@ class Story:
             self.cameras[name] = camera = Camera(CameraSettings(name=name, url="0"), self.site)
             self.workers[name] = worker = CameraWorker(camera, self.pipeline, JobQueue())
             sampler = FrameSampler(Decoder(self.coding))
-            worker._capture.connection = Connection(PacketBuffer(self.coding), sampler, 0)
+            worker.streams.first = worker.streams._capture(camera.address, is_main=False)
+            worker.streams.first.connection = Connection(PacketBuffer(self.coding), sampler)
 
     def show(self, seconds, *rows, view=YARD, camera="shed", every=0.25, repeats=1):
         """Gives the kinds of the events meanwhile."""
@@ -105,10 +111,14 @@ class Story:
             self.clock.elapsed += every
             data = av.Packet(to_jpeg(noisy, 95))
             data.time_base = Fraction(1, 1000)
-            worker._capture.connection.buffer.add(Packet(self.clock.elapsed, True, data))
+            worker.streams.first.connection.buffer.add(Packet(self.clock.elapsed, True, data))
             worker._work(False)
             self.wait(0)
         return [e["event"] for e in self.events[before:] if e["event"] != "online"]
+
+    def configure(self, **changes):
+        self.cameras["shed"].settings = self.cameras["shed"].settings.changed(changes)
+        self.wait(0)
 
     def wait(self, seconds):
         self.clock.elapsed += seconds
@@ -284,7 +294,8 @@ def test_a_drill_is_refused_during_a_real_fire_and_cancelled_by_one(story):
     ],
 )
 def test_an_alarm_that_cannot_be_recorded_is_sent_with_an_internal_fault(story, monkeypatch, step):
-    story.expects_bug, story.coding.template = True, "ClipRecorder" in step
+    story.expects_bug = True
+    story.coding.template = SimpleNamespace(width=WIDTH) if "ClipRecorder" in step else None
     monkeypatch.setattr(f"emberwatch.{step}", lambda *_: 1 / 0)
     story.show(10, FIRE)
     monkeypatch.undo()
@@ -367,7 +378,7 @@ def test_a_turned_camera_is_a_fault_with_both_pictures_and_still_sees_fire(story
 
 
 def test_a_zone_over_the_whole_picture_shows_as_disabled(story):
-    story.cameras["shed"].controls.change("ann", ignore=[[(0, 0), (1, 0), (1, 1), (0, 1)]])
+    story.configure(ignore=[[(0, 0), (1, 0), (1, 1), (0, 1)]])
     story.show(2)
     assert (story.state(), story.site.panel.is_seeing("shed")) == ("disabled", False)
 
@@ -390,3 +401,32 @@ def test_a_restart_does_not_make_a_blind_camera_recover(story, view):
     story.restart()
     assert (story.show(70, view=view, every=1), story.state()) == ([], "fault")
     assert story.show(4, every=1) == ["recovered"]
+
+
+def test_a_patrolling_cameras_zone_hides_only_its_own_view(story):
+    flame = "fire", 0.9, (0.4, 0.4, 0.6, 0.6)
+    story.configure(ignore=[[(0.3, 0.3), (0.7, 0.3), (0.7, 0.7), (0.3, 0.7)]])
+    for _ in range(3):
+        assert story.show(8, flame, every=1) + story.show(8, view=STREET, every=1) == []
+    assert story.cameras["shed"].view == 2
+    story.restart()
+    story.configure(
+        ignore=[{"points": [(0.3, 0.3), (0.7, 0.3), (0.7, 0.7), (0.3, 0.7)], "view": 2}]
+    )
+    assert story.show(8, flame, view=STREET, every=1) == []
+    assert story.show(8, flame) == ["alarm"]
+
+
+def test_a_zone_does_not_follow_a_camera_to_a_place_that_it_has_not_learned(story):
+    story.configure(ignore=[[(0.3, 0.3), (0.7, 0.3), (0.7, 0.7), (0.3, 0.7)]])
+    story.show(8, every=1)
+    assert story.show(5, ("fire", 0.9, (0.4, 0.4, 0.6, 0.6)), view=STREET) == ["alarm"]
+
+
+def test_a_fire_alarms_when_its_zones_hours_end(story, clock):
+    saturday = datetime(2027, 1, 2, 21, 59, 40).timestamp()
+    clock.jumped += saturday - time.time()
+    points = [(0.3, 0.3), (0.7, 0.3), (0.7, 0.7), (0.3, 0.7)]
+    story.configure(ignore=[{"points": points, "hours": "noon-10pm", "days": "weekends"}])
+    flame = "fire", 0.9, (0.4, 0.4, 0.6, 0.6)
+    assert (story.show(10, flame), story.show(15, flame)) == ([], ["alarm"])

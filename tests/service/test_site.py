@@ -14,12 +14,10 @@ from rig import until
 from support import raised, record
 
 from emberwatch.config.added import with_added
-from emberwatch.config.settings import CameraSettings, Retention, Settings
+from emberwatch.config.settings import Retention, Settings
 from emberwatch.detections import Detection
-from emberwatch.errors import InputError
+from emberwatch.errors import InputError, RefusedError
 from emberwatch.notifications.wording import message
-from emberwatch.panel.panel import RefusedError
-from emberwatch.service.controls import Controls
 from emberwatch.service.site import Site
 from emberwatch.storage.retention import Pruner
 
@@ -145,16 +143,6 @@ def test_a_snooze_survives_a_restart_and_always_expires(start, clock, jump):
     for clock.elapsed, silenced in ((590, True), (601, False)):
         site.tick()
         assert site.panel.is_silenced("shed") == silenced
-
-
-def test_a_change_holds_until_the_file_changes_that_key(start):
-    def controls(**filed):
-        return Controls(CameraSettings(name="a", url="0", **filed), start())
-
-    controls().change("ann", sensitivity="low", night_sensitivity="high")
-    settings = controls(sensitivity="high").settings
-    assert (settings.sensitivity, settings.night_sensitivity) == ("high", "high")
-    assert controls().settings.sensitivity == "low"
 
 
 def test_a_blip_wakes_nobody_and_a_told_fault_is_ended_across_a_restart(start, clock):

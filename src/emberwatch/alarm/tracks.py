@@ -177,7 +177,7 @@ class Tracker:
         # A speck has no shape to tell it from a lamp by, so it must flicker.
         still = rules.still_share * ~rules.is_speck(found.boxes)
         own = own * (still + (1 - still) * liveliness)
-        own = own * self.sensitivity * ~self.zones.hide(found.boxes)
+        own = own * self.sensitivity * ~self.zones.hide(found.boxes, found.labels)
         followed = own >= rules.weakest
         found, own, liveliness = found.select(followed), own[followed], liveliness[followed]
         touching = near(found.boxes, found.boxes, _TOUCH_MARGIN)

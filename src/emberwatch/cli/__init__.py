@@ -1,6 +1,7 @@
 """The `emberwatch` command. Each subcommand imports what it needs when it runs."""
 
 import sys
+from typing import Annotated
 
 import typer
 
@@ -9,22 +10,24 @@ from emberwatch.cli import (
     cluster,
     dataset,
     detect,
+    discover,
     evaluate,
     explain,
     export,
     learn,
     models,
+    records,
     replay,
     site,
     train,
     user,
     watch,
 )
-from emberwatch.cli.output import complain
+from emberwatch.cli.output import complain, say
 from emberwatch.errors import EmberwatchError, InputError
 
 _EXTRAS = {
-    **dict.fromkeys(("distributed", "cryptography"), "cluster"),
+    "distributed": "cluster",
     **dict.fromkeys("torch huggingface_hub timm safetensors onnx onnxscript".split(), "train"),
 }
 
@@ -39,8 +42,12 @@ for command in (
     watch.demo,
     watch.watch,
     site.init,
+    discover.discover,
     site.doctor,
     site.drill,
+    records.report,
+    records.backup,
+    records.restore,
     benchmark.benchmark,
     replay.replay,
     detect.detect,
@@ -55,9 +62,28 @@ for command in (
     explain.explain,
 ):
     app.command()(command)
+app.command("import")(discover.import_cameras)
 app.add_typer(cluster.app, name="cluster")
 app.add_typer(dataset.app, name="dataset")
 app.add_typer(user.app, name="user")
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        say(f"emberwatch {version('emberwatch')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    _: Annotated[
+        bool,
+        typer.Option("--version", help="Print the version.", callback=_show_version, is_eager=True),
+    ] = False,
+) -> None:
+    pass
 
 
 def main() -> None:

@@ -5,6 +5,8 @@ from typing import Annotated, Literal
 
 from typer import Argument, Option
 
+SETTINGS_FILE = Path("emberwatch.yaml")
+
 Model = Annotated[
     Path | None, Option(help="A model file from `export`.", show_default="the shipped model")
 ]
@@ -45,3 +47,6 @@ DataDir = Annotated[
 ]
 Host = Annotated[str | None, Option(help="Where the console listens.", show_default="127.0.0.1")]
 Port = Annotated[int | None, Option(min=0, max=65535, show_default="8470, or a free one")]
+Config = Annotated[
+    Path | None, Option(help="A settings file.", show_default="emberwatch.yaml, if there is one")
+]

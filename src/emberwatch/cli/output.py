@@ -24,8 +24,12 @@ def emit(record: dict[str, Any]) -> None:
     print(json.dumps(record), flush=True)
 
 
+def remark(text: str) -> None:
+    print(_one_line(text), file=sys.stderr, flush=True)
+
+
 def complain(problem: Exception | str) -> None:
-    print(_one_line(f"emberwatch: {problem}"), file=sys.stderr, flush=True)
+    remark(f"emberwatch: {problem}")
 
 
 class Failures:

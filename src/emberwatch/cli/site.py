@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Exit, Option
 
-from emberwatch.cli.options import DataDir, Json, Sources
-from emberwatch.cli.output import complain, emit, say
+from emberwatch.cli.options import SETTINGS_FILE, DataDir, Json, Sources
+from emberwatch.cli.output import complain, emit, remark, say
 from emberwatch.errors import EmberwatchError, InputError
 
 if TYPE_CHECKING:
@@ -14,13 +14,13 @@ if TYPE_CHECKING:
 
 
 def load_settings(sources: list[str] | None, **options: Any) -> "Settings":
-    """From a YAML file or from URLs. Options that were given replace the file's."""
+    """From a YAML file, or from URLs, or else from the one here. Options replace the file's."""
     from emberwatch.address import Address
     from emberwatch.config.added import with_added
     from emberwatch.config.file import read_settings
     from emberwatch.config.settings import Settings
 
-    sources = sources or []
+    sources = sources or [str(SETTINGS_FILE)] * SETTINGS_FILE.exists()
     local = [source for source in sources if not Address.parse(source).live]
     if files := [source for source in local if source.lower().endswith((".yaml", ".yml"))]:
         if len(sources) > 1:
@@ -31,18 +31,28 @@ def load_settings(sources: list[str] | None, **options: Any) -> "Settings":
     else:
         raise EmberwatchError("a camera's address is empty, or too long")
     given = {key: value for key, value in options.items() if value is not None}
-    return with_added(settings.model_copy(update=given))
+    settings = with_added(settings.model_copy(update=given))
+    file = settings.path.absolute() if settings.path else "no settings file"
+    remark(f"Using {file}, and the data folder {settings.data_dir.absolute()}")
+    return settings
 
 
-def init(path: Annotated[Path, Argument()] = Path("emberwatch.yaml")) -> None:
+def existing_site(config: Path | None, data_dir: Path | None) -> "Settings":
+    """For commands that would otherwise act, in the wrong folder, on a site that nobody runs."""
+    settings = load_settings([str(config)] if config else [], data_dir=data_dir)
+    if not (settings.path or data_dir or settings.data_dir.exists()):
+        raise EmberwatchError(
+            f"there is no {SETTINGS_FILE} or {settings.data_dir} here; run this where the service "
+            "runs, or give --config or --data-dir"
+        )
+    return settings
+
+
+def init(path: Annotated[Path, Argument()] = SETTINGS_FILE) -> None:
     """Write a settings file, with comments that explain it."""
-    from emberwatch.config.file import TEMPLATE
+    from emberwatch.config.file import write_settings
 
-    try:
-        path.touch(mode=0o600, exist_ok=False)
-    except FileExistsError:
-        raise InputError(path, "it exists already, and was left as it is") from None
-    path.write_bytes(TEMPLATE.read_bytes())
+    write_settings(path)
     say(f"Wrote {path}. Add your cameras to it, and then run: emberwatch doctor {path}")
 
 

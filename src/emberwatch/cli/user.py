@@ -2,36 +2,43 @@
 
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Literal
 
 from typer import Option, Typer, prompt
 
-from emberwatch.cli.options import DataDir
+from emberwatch.cli.options import Config, DataDir
 from emberwatch.cli.output import say
-from emberwatch.cli.site import load_settings
+from emberwatch.cli.site import existing_site
 
 if TYPE_CHECKING:
     from emberwatch.console.accounts import Accounts
 
 app = Typer(help="Who may use the console.", no_args_is_help=True, rich_markup_mode=None)
 
-Config = Annotated[Path | None, Option(help="A settings file, to take the data folder from.")]
-
 
 def _accounts(config: Path | None, data_dir: Path | None) -> "Accounts":
     from emberwatch.console.accounts import Accounts
 
-    return Accounts(load_settings([str(config)] if config else [], data_dir=data_dir).data_dir)
+    return Accounts(existing_site(config, data_dir).data_dir)
 
 
 @app.command()
-def add(name: str, config: Config = None, data_dir: DataDir = None) -> None:
+def add(
+    name: str,
+    role: Annotated[
+        Literal["viewer", "operator", "admin"] | None,
+        Option(show_default="admin, or the one they have"),
+    ] = None,
+    config: Config = None,
+    data_dir: DataDir = None,
+) -> None:
     """Add a user, or set a new password. It is asked for, or read from standard input."""
+    accounts = _accounts(config, data_dir)
     if sys.stdin.isatty():
         password = prompt("Password", hide_input=True, confirmation_prompt=True)
     else:
         password = sys.stdin.readline().rstrip("\r\n")
-    _accounts(config, data_dir).set_password(name.strip(), password)
+    accounts.set_password(name.strip(), password, role)
 
 
 @app.command()

@@ -1,7 +1,8 @@
 """`emberwatch watch` and `emberwatch demo`."""
 
+import atexit
+import os
 import signal
-import sys
 from contextlib import suppress
 from pathlib import Path
 from queue import Full, Queue
@@ -22,8 +23,9 @@ from emberwatch.cli.options import (
     Size,
     Sources,
 )
-from emberwatch.cli.output import Failures, emit, say
+from emberwatch.cli.output import Failures, emit, remark, say
 from emberwatch.cli.site import load_settings
+from emberwatch.parallel import allow_many_open_files
 from emberwatch.service.cluster.scheduler_address import SchedulerAddress
 
 if TYPE_CHECKING:
@@ -41,11 +43,19 @@ def watch(
     size: Size = None,
     cluster: Cluster = None,
     private_network: PrivateNetwork = False,
+    no_tls: Annotated[
+        bool, Option("--no-tls", help="Serve plain HTTP on any host, for a proxy.")
+    ] = False,
     as_json: Json = False,
 ) -> None:
     """Watch cameras, store incidents, notify people, and serve the console."""
     options = {"data_dir": data_dir, "host": host, "port": port, "model": model, "size": size}
-    _serve(load_settings(sources, **options), as_json, cluster, private_network)
+    _serve(
+        load_settings(sources, tls=False if no_tls else None, **options),
+        as_json,
+        cluster,
+        private_network,
+    )
 
 
 def demo(
@@ -64,7 +74,7 @@ def demo(
     """Run the whole service on simulated cameras, one of which catches fire."""
     from emberwatch.media.scenes import record_garden
 
-    _remark("Rendering three cameras. The woodpile burns for 12 s in every 36 s.")
+    remark("Rendering three cameras. The woodpile burns for 12 s in every 36 s.")
     with TemporaryDirectory() as folder:
         paths = [Path(folder, f"{name}.mp4") for name in ("woodpile", "lawn", "orchard")]
         for seed, path in enumerate(paths):
@@ -75,10 +85,6 @@ def demo(
         for camera in settings.cameras[: len(paths)]:
             camera.looping()
         _serve(settings, as_json, cluster, private_network, seconds)
-
-
-def _remark(text: str) -> None:
-    print(text, file=sys.stderr, flush=True)
 
 
 def _serve(
@@ -92,13 +98,16 @@ def _serve(
     from emberwatch.console.server import Console
     from emberwatch.service.service import Service
 
+    allow_many_open_files()
     service = Service(settings, SchedulerAddress(cluster, private_network) if cluster else None)
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda *_: service.ask_to_stop())
     console = Console(service)
-    _remark(f"The console is at {console.url}")
+    remark(f"The console is at {console.url}")
+    if console.fingerprint:
+        remark(f"Browsers will ask about its own certificate, SHA-256 {console.fingerprint}")
     for warning in warnings_of(settings.notifiers, settings.cameras):
-        _remark(f"{warning}.")
+        remark(f"{warning}.")
     # A terminal or a pipe that is not being read must not hold up an alarm.
     events: Queue[dict[str, Any] | None] = Queue(_UNPRINTED_EVENTS)
     printer = Thread(target=_print, args=(events, as_json), daemon=True)
@@ -113,6 +122,8 @@ def _serve(
     printer.join(0.5)
     for error in errors:
         failures.add(error)
+    # Python's own way out aborts if a camera's thread is still inside a native library.
+    atexit.register(os._exit, int(bool(errors)))
     failures.exit()
 
 

@@ -2,6 +2,7 @@
 
 import os
 import re
+import textwrap
 from pathlib import Path
 from typing import Any
 
@@ -10,11 +11,10 @@ from pydantic import SecretStr, ValidationError
 
 from emberwatch.config.settings import Settings
 from emberwatch.errors import InputError, require_file
+from emberwatch.structured import MAX_YAML_BYTES, QUOTE_IT, compose_yaml
 
 TEMPLATE = Path(__file__).with_name("template.yaml")
-_MAX_BYTES = 1_000_000
 _VARIABLE = re.compile(r"\$\{([A-Za-z_][A-Za-z0-9_]*)\}")
-_QUOTE_IT = "put the value in 'single quotes'"
 
 Place = tuple[str | int, ...]
 
@@ -22,13 +22,12 @@ Place = tuple[str | int, ...]
 def read_settings(path: Path) -> Settings:
     """Paths in the file are relative to the file."""
     require_file(path)
-    if path.stat().st_size > _MAX_BYTES:
-        raise InputError(path, "a settings file may have at most 1 MB")
     reader = _Reader(path)
     try:
         settings = Settings.model_validate(reader.read())
     except ValidationError as error:
         raise reader.explain(error) from None
+    settings._path = path
     settings.data_dir = path.parent / settings.data_dir.expanduser()
     settings.model = settings.model and path.parent / settings.model.expanduser()
     if tls := settings.tls:
@@ -39,34 +38,30 @@ def read_settings(path: Path) -> Settings:
     return settings
 
 
+def write_settings(path: Path, cameras: str = "") -> None:
+    """A new file, with comments that explain it. `cameras` is a YAML list."""
+    try:
+        path.touch(mode=0o600, exist_ok=False)
+    except FileExistsError:
+        raise InputError(path, "it exists already, and was left as it is") from None
+    start, heading, rest = TEMPLATE.read_text(encoding="utf-8").partition("\ncameras:\n")
+    path.write_text(start + heading + textwrap.indent(cameras, "  ") + rest, encoding="utf-8")
+
+
 class _Reader:
     """Values stay text until pydantic knows their type, so 012345 and `no` mean what they say."""
 
     def __init__(self, path: Path) -> None:
         self._path = path
         self._lines: dict[Place, int] = {}
-        self._budget = 200_000
 
     def read(self) -> Any:
-        try:
-            root = yaml.compose(self._path.read_bytes(), yaml.BaseLoader)
-            return self._value(root, ()) if root else {}
-        except yaml.MarkedYAMLError as error:
-            line = error.problem_mark.line + 1 if error.problem_mark else 1
-            cause = f"if a value has a special character, {_QUOTE_IT}"
-            if r"'\t'" in (error.problem or ""):
-                cause = "it has a tab; use spaces"
-            raise InputError(self._path, f"line {line}: not valid YAML; {cause}") from None
-        except yaml.YAMLError:
-            raise InputError(self._path, "this is not UTF-8 text; save it as that") from None
-        except RecursionError:
-            raise InputError(self._path, "it is nested too deeply") from None
+        with self._path.open("rb") as file:
+            root = compose_yaml(self._path, file.read(MAX_YAML_BYTES + 1))
+        return self._value(root, ()) if root else {}
 
     def _value(self, node: yaml.Node, place: Place) -> Any:
         self._lines.setdefault(place, node.start_mark.line + 1)
-        self._budget -= 1
-        if self._budget < 0:
-            raise InputError(self._path, "its aliases expand to too much")
         if isinstance(node, yaml.SequenceNode):
             return [self._value(item, (*place, index)) for index, item in enumerate(node.value)]
         if isinstance(node, yaml.MappingNode):
@@ -85,7 +80,7 @@ class _Reader:
             blank = isinstance(value, yaml.ScalarNode) and not value.value and not value.style
             # YAML reads a value that starts with #, ! or & as a comment, a tag or an anchor.
             if value.tag.startswith("!") or (blank and key.value == "password"):
-                raise self._error(inner, _QUOTE_IT)
+                raise self._error(inner, QUOTE_IT)
             if not blank:
                 result[str(key.value)] = self._value(value, inner)
         return result

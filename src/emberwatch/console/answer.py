@@ -8,13 +8,14 @@ from fastapi import APIRouter, Depends, HTTPException, Response
 from fastapi.responses import HTMLResponse
 
 from emberwatch.console.api.context import TheService
+from emberwatch.errors import RefusedError
 from emberwatch.panel.changes import timestamp
-from emberwatch.panel.panel import RefusedError
 from emberwatch.panel.record import Record
 
 router = APIRouter(prefix="/answer", include_in_schema=False)
 
 _SIGHTS = {"seen": "Going on", "no_longer_seen": "No longer seen", "unknown": "Not known to be out"}
+_HEADINGS = {"location": "Go to", "instructions": "What to do"}
 _PAGE = """<!doctype html>
 <html lang="en">
 <meta charset="utf-8">
@@ -24,6 +25,7 @@ _PAGE = """<!doctype html>
 <main class="stack medium">
 <h1>{headline}</h1>
 <p>Since {time}. {sight}.</p>
+{directions}
 <div class="frame"><img src="{link}/snapshot" alt="The snapshot"></div>
 <p role="status"><strong>{remark}</strong></p>
 {form}
@@ -67,7 +69,13 @@ def page(grant: Grant, service: TheService) -> Response:
         "remark": remark,
     }
     form = "" if record.acknowledged_by else _FORM.format(escape(link))
-    return HTMLResponse(_PAGE.format(form=form, **{k: escape(v) for k, v in texts.items()}))
+    said = service.site.panel.routes.directions.get(record.camera, {})
+    lines = (f"<p><b>{_HEADINGS[key]}:</b> {escape(text)}</p>" for key, text in said.items())
+    return HTMLResponse(
+        _PAGE.format(
+            form=form, directions="".join(lines), **{k: escape(v) for k, v in texts.items()}
+        )
+    )
 
 
 @router.get("/{link}/snapshot")

@@ -10,11 +10,20 @@ from fastapi.staticfiles import StaticFiles
 from pydantic import ValidationError
 
 from emberwatch.console import answer, monitoring
-from emberwatch.console.api import cameras, incidents, live, session, setup
+from emberwatch.console.api import (
+    cameras,
+    discovery,
+    incidents,
+    live,
+    plan,
+    records,
+    session,
+    setup,
+    users,
+)
 from emberwatch.console.guard import Guard
 from emberwatch.console.logins import Logins
-from emberwatch.errors import InputError
-from emberwatch.panel.panel import RefusedError
+from emberwatch.errors import InputError, RefusedError
 from emberwatch.service.service import Service
 
 _STATIC = Path(__file__).with_name("static")
@@ -46,7 +55,7 @@ def create_app(service: Service, logins: Logins) -> FastAPI:
         generate_unique_id_function=lambda route: route.name,
     )
     app.state.service, app.state.logins = service, logins
-    for module in (cameras, incidents, live, setup, session):
+    for module in (cameras, incidents, records, live, setup, discovery, plan, session, users):
         app.include_router(module.router, prefix="/api")
     app.include_router(monitoring.router)
     app.include_router(answer.router)

@@ -22,8 +22,8 @@ def reach_service(settings: Settings, remark: Callable[[str], None]) -> Iterator
     with ExitStack() as stack:
         try:
             private = {"host": "127.0.0.1", "port": 0, "hostnames": [], "tls": None}
-            unwired = settings.model_copy(update=private | {"heartbeat": None, "relays": []})
-            service = Service(unwired, for_a_drill=True)
+            unreachable = settings.model_copy(update=private)
+            service = Service(unreachable, for_a_drill=True)
         except InUseError:
             pass
         else:

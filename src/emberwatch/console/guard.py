@@ -14,8 +14,10 @@ from emberwatch.errors import InputError
 LOOPBACK_NAMES = {"localhost", "127.0.0.1", "::1"}
 _OPEN_PATHS = {"/", "/healthz", "/api/login"}
 _MAX_BODY_BYTES = 100_000
+_UPLOAD_BYTES = {"/api/plan": 20_000_000, "/api/discovery/import": 1_500_000}
+_POLICY = b"default-src 'self'; img-src 'self' blob:; frame-ancestors 'none'; base-uri 'none'"
 _HEADERS = [
-    (b"content-security-policy", b"default-src 'self'; frame-ancestors 'none'; base-uri 'none'"),
+    (b"content-security-policy", _POLICY),
     (b"x-content-type-options", b"nosniff"),
     (b"cross-origin-resource-policy", b"same-origin"),
     (b"cache-control", b"no-store"),
@@ -37,7 +39,11 @@ class Guard:
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         async def send_with_headers(message: Message) -> None:
             if message["type"] == "http.response.start":
-                message["headers"] = [*message["headers"], *_HEADERS]
+                own = {name for name, _ in message["headers"]}
+                message["headers"] = [
+                    *message["headers"],
+                    *(h for h in _HEADERS if h[0] not in own),
+                ]
             await send(message)
 
         try:
@@ -65,11 +71,9 @@ class Guard:
                 return 403, "requests from other sites are refused"
         if {"x-forwarded-for", "forwarded"} & set(headers) and not self._logins.required:
             return 403, "behind a proxy, a login is needed: run `emberwatch user add`"
-        if (
-            "transfer-encoding" in headers
-            or int(headers.get("content-length", 0)) > _MAX_BODY_BYTES
-        ):
-            return 413, f"a request must state its length, of at most {_MAX_BODY_BYTES} bytes"
+        limit = _UPLOAD_BYTES.get(path, _MAX_BODY_BYTES)
+        if "transfer-encoding" in headers or int(headers.get("content-length", 0)) > limit:
+            return 413, f"a request must state its length, of at most {limit} bytes"
         if path in _OPEN_PATHS or path.startswith(("/static/", "/answer/")):
             return None
         cookie = request.cookies.get(COOKIE, "")

@@ -8,8 +8,9 @@ from time import monotonic
 
 from emberwatch.address import Address
 from emberwatch.media.decoder import Packet
-from emberwatch.media.snapshots import NotASnapshotError, Snapshots
-from emberwatch.media.video import TIMEOUT_SECONDS, Video
+from emberwatch.media.http_pictures import HttpPictures, NotPicturesError
+from emberwatch.media.rtsp_login import unsupported_digest
+from emberwatch.media.video import TIMEOUT_SECONDS, LoginRefusedError, Video
 
 _NAP_SECONDS = 0.3
 _BLOCKED_SECONDS = 0.008
@@ -19,11 +20,17 @@ _STILLS_APART_SECONDS = 0.19
 _STILLS = {"mjpeg", "png", "rawvideo", "bmp", "webp"}
 
 
-def connect(address: Address, timeout: float = TIMEOUT_SECONDS) -> Video:
+def connect(address: Address, timeout: float = TIMEOUT_SECONDS, pin: str | None = None) -> Video:
+    """`pin` is from `check_certificate`."""
     if address.http:
-        with suppress(NotASnapshotError):
-            return Snapshots(address, timeout)
-    return Video(address, timeout=timeout)
+        with suppress(NotPicturesError):
+            return HttpPictures(address, timeout, pin)
+    try:
+        return Video(address, timeout=timeout)
+    except LoginRefusedError:
+        if address.scheme.startswith("rtsp") and (cause := unsupported_digest(address, timeout)):
+            raise LoginRefusedError(address.shown, cause) from None
+        raise
 
 
 def arrivals(video: Video, stop: Event) -> Iterator[Packet | None]:
@@ -62,7 +69,7 @@ def _in_gulps(video: Video, stop: Event) -> Iterator[Packet | None]:
         dry = now - asked > _BLOCKED_SECONDS and delay - least_delay < _CAUGHT_UP_SECONDS
         if dry or now - paused > 2 * _NAP_SECONDS:
             yield None
-            stop.wait(_NAP_SECONDS * dry)
+            stop.wait(_NAP_SECONDS * (dry and not video.over_udp))
             paused = monotonic()
         asked = monotonic()
 

@@ -14,6 +14,8 @@ class PacketBuffer:
     def __init__(self, coding: Coding) -> None:
         self.coding = coding
         self.ended = False
+        self.latest = 0.0
+        """The time of the newest packet."""
         self._packets: list[Packet] = []
         self._first = 0
         self._bytes = 0
@@ -23,6 +25,7 @@ class PacketBuffer:
         with self._lock:
             self._packets.append(packet)
             self._bytes += packet.data.size
+            self.latest = packet.time
             while self._bytes > _MAX_BYTES or len(self._packets) > _MAX_PACKETS:
                 self._drop(1)
 

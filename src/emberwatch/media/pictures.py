@@ -42,10 +42,13 @@ def read_picture(path: str | PathLike[str]) -> Pixels:
     return read_reduced(path, None)[0]
 
 
-def read_reduced(path: str | PathLike[str], side: int | None) -> tuple[Pixels, tuple[int, int]]:
+def read_reduced(
+    path: str | PathLike[str], side: int | None, on_white: bool = False
+) -> tuple[Pixels, tuple[int, int]]:
     """Pixels that are to be shrunk to `side`, and the picture's own width and height.
 
     A JPEG is halved while it is decoded, as often as `resize` would have, at a third of the cost.
+    `on_white` is for drawings, whose transparent parts are black underneath.
     """
     require_file(path)
     if Path(path).stat().st_size > MAX_BYTES:
@@ -64,6 +67,9 @@ def read_reduced(path: str | PathLike[str], side: int | None) -> tuple[Pixels, t
             if factor > 1 and image.draft(None, (stored[0] // factor, stored[1] // factor)):
                 sideways = image.getexif().get(ExifTags.Base.Orientation) in (5, 6, 7, 8)
                 return to_pixels(image), (stored[1], stored[0]) if sideways else stored
+            if on_white and image.has_transparency_data:
+                paper = Image.new("RGBA", image.size, "white")
+                return to_pixels(Image.alpha_composite(paper, image.convert("RGBA"))), stored
             pixels = to_pixels(image)
             return pixels, (pixels.shape[1], pixels.shape[0])
     except UnidentifiedImageError:

@@ -1,7 +1,9 @@
 """Video files and live streams, as packets that the caller may decode or skip."""
 
+import errno
 import math
 import re
+import sys
 from collections.abc import Generator, Iterator
 from contextlib import suppress
 from fractions import Fraction
@@ -24,11 +26,16 @@ _MAX_STEP_BACK_SECONDS = 1.0
 _MAX_LIVE_LEAP_SECONDS = 10.0
 _OPTIONS = {"rtsp_transport": "tcp", "allowed_media_types": "video"}
 # Working out a live stream's frame rate would hold up its first look by a second or more.
-_LIVE_OPTIONS = _OPTIONS | {"fpsprobesize": "0", "threads": "1"}
+_LIVE_OPTIONS = _OPTIONS | {"fpsprobesize": "0", "threads": "1", "skip_loop_filter": "all"}
+_UDP_OPTIONS = {"rtsp_transport": "udp", "buffer_size": "4000000"}
 
 
 class StalledError(InputError):
     """A live source sent nothing in time."""
+
+
+class LoginRefusedError(InputError):
+    """Trying again soon may lock the account."""
 
 
 def _own_copy(packet: "av.Packet[Any]") -> "av.Packet[Any]":
@@ -45,6 +52,10 @@ class Video:
     ) -> None:
         self._timeout = timeout
         self.address = address
+        self.over_udp = False
+        """Packets are then lost if they are not read at once."""
+        if address.format and sys.platform != "linux":
+            raise InputError(address.shown, "webcams work on Linux only; send it over RTSP")
         if not address.live:
             require_file(address.shown)
         try:
@@ -70,14 +81,24 @@ class Video:
         """How much has been read so far."""
 
     def _open(self) -> av.container.InputContainer:
-        address = self.address
-        return av.open(
-            address.target,
-            format=address.format,
-            options=_LIVE_OPTIONS if address.live else _OPTIONS,
-            timeout=self._timeout if address.live else None,
-            metadata_errors="replace",
-        )
+        address, asked = self.address, monotonic()
+        options = _LIVE_OPTIONS if address.live else _OPTIONS
+        try:
+            return av.open(
+                address.target,
+                format=address.format,
+                options=options | (_UDP_OPTIONS if self.over_udp else {}),
+                timeout=self._timeout if address.live else None,
+                metadata_errors="replace",
+            )
+        except av.FFmpegError as error:
+            # Some cameras refuse TCP, and others answer with UDP regardless, which is "invalid".
+            mismatch = isinstance(error, av.InvalidDataError) and monotonic() - asked < 1
+            refused = error.errno == errno.EPROTONOSUPPORT or mismatch
+            if self.over_udp or address.scheme != "rtsp" or not refused:
+                raise
+        self.over_udp = True
+        return self._open()
 
     def __enter__(self) -> Self:
         return self
@@ -100,6 +121,8 @@ class Video:
         unreadable = isinstance(error, av.InvalidDataError | av.EOFError)
         if self.address.live and (unreadable or isinstance(error, av.ExitError)):
             return StalledError(self.address.shown, NO_VIDEO)
+        if isinstance(error, av.HTTPUnauthorizedError | av.HTTPForbiddenError):
+            return LoginRefusedError(self.address.shown, error)
         return InputError(self.address.shown, if_invalid if unreadable else error)
 
     def _demux(self) -> "Generator[av.Packet[Any], None, None]":

@@ -4,7 +4,7 @@ import json
 from collections.abc import Mapping
 from typing import Any
 
-from emberwatch.config.settings import slug
+from emberwatch.config.fields import slug
 from emberwatch.notifications.notifiers import Shown
 
 BIRTH_TOPIC = "homeassistant/status"
@@ -31,12 +31,12 @@ class Topics:
             f"{self._prefix}/fault": _switch(site.fault),
             f"{self._prefix}/alarm": _switch(site.alarm),
         }
-        for name, shown in site.cameras.items():
+        for shown in site.cameras.values():
             # An alarm must not turn into "unavailable" because the fire took the camera.
             available = shown.alarm or shown.seeing
-            retained[self.of(name, "alarm")] = _switch(shown.alarm)
-            retained[self.of(name, "fault")] = _switch(shown.fault)
-            retained[self.of(name, "availability")] = "online" if available else "offline"
+            retained[self.of(shown.id, "alarm")] = _switch(shown.alarm)
+            retained[self.of(shown.id, "fault")] = _switch(shown.fault)
+            retained[self.of(shown.id, "availability")] = "online" if available else "offline"
         return retained | {self.availability: "online"}
 
     def service_discovery(self) -> dict[str, str]:
@@ -51,12 +51,12 @@ class Topics:
             )
         )
 
-    def discovery(self, camera: str) -> dict[str, str]:
+    def discovery(self, camera: str, name: str = "") -> dict[str, str]:
         both = [{"topic": self.availability}, {"topic": self.of(camera, "availability")}]
         alarm = {"device_class": "smoke", "state_topic": self.of(camera, "alarm")}
         fault = {"device_class": "problem", "state_topic": self.of(camera, "fault")}
         image = {"image_topic": self.of(camera, "snapshot"), "content_type": "image/jpeg"}
-        device = f"{slug(self._prefix)}_{slug(camera)}", camera
+        device = f"{slug(self._prefix)}_{slug(camera)}", name
         return (
             self._entity(*device, "binary_sensor", "alarm", alarm | {"availability": both})
             | self._entity(*device, "binary_sensor", "fault", fault)

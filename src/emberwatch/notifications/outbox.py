@@ -1,12 +1,11 @@
 """Delivery, at least once. A message leaves the store only when its notifier has taken it."""
 
-import hashlib
 from collections.abc import Iterable, Sequence
 
 from emberwatch.config.settings import NotifierSettings
 from emberwatch.notifications.links import Links
-from emberwatch.notifications.message_queue import Queued
-from emberwatch.notifications.sender import Sender
+from emberwatch.notifications.message_queue import MessageQueue, Queued
+from emberwatch.notifications.sender import Sender, digest_of
 from emberwatch.panel.changes import Message
 from emberwatch.storage.files import Files
 from emberwatch.storage.store import Store
@@ -29,7 +28,7 @@ class Outbox:
         """A notifier is the same one if its name is, or else if its address is."""
         saved = self._store.get("states", _ADDRESSES)
         before, names = saved["body"] if saved else {}, {each.name for each in notifiers}
-        new = {_digest(each): each.name for each in notifiers if each.name not in before}
+        new = {digest_of(each): each.name for each in notifiers if each.name not in before}
         renamed = {name: new.get(digest) for name, digest in before.items() if name not in names}
         for row in self._store.query("SELECT * FROM outbox"):
             if to := renamed.get(row["notifier"]):
@@ -40,7 +39,7 @@ class Outbox:
         return renamed
 
     def _save_addresses(self) -> None:
-        digests = {name: _digest(sender.settings) for name, sender in self.senders.items()}
+        digests = {name: digest_of(sender.settings) for name, sender in self.senders.items()}
         self._store.put("states", {"id": _ADDRESSES, "body": digests})
 
     def add(self, settings: NotifierSettings) -> Sender:
@@ -49,6 +48,24 @@ class Outbox:
         self.senders = self.senders | {settings.name: sender}
         self._save_addresses()
         return sender
+
+    def replace(self, name: str, settings: NotifierSettings) -> Sender:
+        """What was waiting goes to the new one, which is yet to be started."""
+        old, new = self.senders[name], Sender(settings, self._store, self._files, self._links)
+        old.stop(0)
+        new.waiting = MessageQueue(Queued(m.id, m.token, m.body) for m in old.waiting)
+        if digest_of(old.settings) == digest_of(settings):
+            new.history = old.history
+        for message in new.waiting:
+            self._stage(new, message)
+        senders = (new if each is old else each for each in self.senders.values())
+        self.senders = {each.settings.name: each for each in senders}
+        self._save_addresses()
+        return new
+
+    def _stage(self, sender: Sender, message: Queued) -> None:
+        row = {"id": message.id, "token": message.token, "body": message.body}
+        self._store.put("outbox", row | {"notifier": sender.settings.name})
 
     def remove(self, name: str) -> None:
         self.senders[name].stop(0)
@@ -74,16 +91,10 @@ class Outbox:
         ]
         self._new += new
         for sender, message in new:
-            row = {"id": message.id, "token": message.token, "body": message.body}
-            self._store.put("outbox", row | {"notifier": sender.settings.name})
+            self._stage(sender, message)
 
     def dispatch(self) -> None:
         """Hand over what was posted, once the store has had its chance to keep it."""
         new, self._new = self._new, []
         for sender, message in new:
             sender.take(message)
-
-
-def _digest(settings: NotifierSettings) -> str:
-    """Too short to confirm a guess at the URL's secrets by."""
-    return hashlib.sha256(settings.url.encode()).hexdigest()[:6]

@@ -3,8 +3,11 @@
 It has two threads: what is said of incidents never waits behind an attempt to tell of a fault.
 """
 
+import hashlib
+import time
 from threading import Condition, Thread
 from time import monotonic
+from typing import Any
 
 from emberwatch.config.settings import NotifierSettings
 from emberwatch.errors import internal_error
@@ -18,6 +21,11 @@ from emberwatch.storage.store import Store
 _LONGEST_RETRY_SECONDS, _LONGEST_PAUSE_SECONDS = 15.0, 5.0
 _LONGEST_RETRY_AFTER_SECONDS = 300.0
 _ATTEMPT_SECONDS = 45.0
+
+
+def digest_of(settings: NotifierSettings) -> str:
+    """Too short to confirm a guess at the URL's secrets by."""
+    return hashlib.sha256(settings.url.encode()).hexdigest()[:6]
 
 
 class Sender:
@@ -34,6 +42,20 @@ class Sender:
         self._failure: str | None = None
         self._failing_since: float | None = None
         self.delivered = 0
+        saved = store.get("states", self._state_id)
+        self.history: dict[str, Any] = saved["body"] if saved else {}
+        """When it last `succeeded`, and the `cause` if it has failed since."""
+
+    @property
+    def _state_id(self) -> str:
+        return f"deliveries:{digest_of(self.settings)}:{self.settings.name}"
+
+    def note(self, failure: str | None) -> None:
+        """Of a delivery, or of a test."""
+        history = self.history | {"cause": failure} if failure else {"succeeded": time.time()}
+        if history != self.history:
+            self.history = history
+            self._store.put("states", {"id": self._state_id, "body": history})
 
     @property
     def failure(self) -> str | None:
@@ -76,6 +98,7 @@ class Sender:
         while message := self._next(of_incidents, paused_until):
             if error := self._try(message):
                 self._failure = str(error)
+                self.note(self._failure)
                 asked = min(error.retry_after, _LONGEST_RETRY_AFTER_SECONDS)
                 pause = min(max(2 * pause, 0.5), _LONGEST_PAUSE_SECONDS)
                 paused_until = monotonic() + max(pause, asked)
@@ -84,6 +107,7 @@ class Sender:
                 message.attempts, message.retry_at = message.attempts + 1, monotonic() + retry
                 continue
             pause, self._failure, self.delivered = 0, None, self.delivered + 1
+            self.note(None)
             with self._changed:
                 if message in self.waiting:
                     self.waiting.remove(message)

@@ -43,6 +43,10 @@ def title(event: SiteEvent) -> str:
 def message(event: SiteEvent) -> str:
     """It repeats the title, which some services drop."""
     parts = [title(event)]
+    if event["event"] in ("alarm", "escalate", "reminder"):
+        for heading, key in (("Go to", "location"), ("What to do", "instructions")):
+            if text := " ".join(event.get(key, "").split()).rstrip("."):
+                parts.append(f"{heading}: {text}")
     if cause := event.get("cause"):
         parts.append(cause[0].upper() + cause[1:])
     if sight := _SIGHT.get(event.get("sight", "")):

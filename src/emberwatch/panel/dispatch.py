@@ -46,6 +46,7 @@ class Dispatch:
         named = [] if record.drill else [r for r in self.peers(record.camera) if r.sounding]
         extras = {
             "area": self.routes.areas.get(record.camera),
+            **self.routes.directions.get(record.camera, {}),
             "also": sorted({each.camera for each in named} - {record.camera}),
             "other_incidents": [each.id for each in named if each is not record],
             "silenced": record.progress.silenced,

@@ -76,6 +76,11 @@ class Faults:
         """Drop the fault of something that has been removed. It has not recovered."""
         changes.state_changed |= self.known.pop(_key(camera, kind), None) is not None
 
+    def rename(self, old: str, new: str) -> None:
+        if fault := self.known.pop(_key(old, ""), None):
+            self.known[_key(new, "")], fault.event = fault, fault.event | {"camera": new}
+            fault.recovery = fault.recovery and fault.recovery | {"camera": new}
+
     def tell(self, changes: Changes, routes: Routes) -> None:
         now = changes.now.steady
         self._tell_faults(changes, routes)

@@ -13,7 +13,7 @@ import numpy as np
 
 from emberwatch.alarm.incidents import Sighting
 from emberwatch.detections import Detection, near
-from emberwatch.errors import EmberwatchError
+from emberwatch.errors import RefusedError
 from emberwatch.panel import growth
 from emberwatch.panel.changes import Changes, Now, timestamp
 from emberwatch.panel.dispatch import Dispatch, HeldClear
@@ -30,10 +30,6 @@ VIEW_LOST = "the place that burned can no longer be seen"
 _STEADY_VIEW_SECONDS = 1800.0
 """Losing sight of a fire is news again after this long without doing so."""
 _SAME_PLACE_MARGIN = 0.5
-
-
-class RefusedError(EmberwatchError):
-    """What a person asked for does not fit how things stand."""
 
 
 class Panel(Supervision):
@@ -108,6 +104,15 @@ class Panel(Supervision):
         """An alarm that nobody has answered stays."""
         self.stop_following(name, "its camera is no longer watched")
         super().remove_camera(name)
+
+    def rename_camera(self, old: str, new: str) -> None:
+        super().rename_camera(old, new)
+        for record in self.open.values():
+            if record.camera == old:
+                record.camera = new
+                self.changes.save(record)
+        for held in self.dispatch.held:
+            held.event = held.event | ({"camera": new} if held.event["camera"] == old else {})
 
     def keep_only(self, cameras: Collection[str]) -> None:
         """At the start: remove what was stored of cameras and notifiers that are gone."""
@@ -223,6 +228,8 @@ class Panel(Supervision):
         if revision not in (None, record.revision):
             raise RefusedError("it has changed since you were shown it; look again")
         record.acknowledged_by, record.progress.acknowledged_at = by, self._now
+        if record.answered is None:
+            record.answered, record.answered_by = self.changes.now.wall, by
         self.changes.save(record)
         self.changes.log("acknowledge", record.camera, **record.details(), by=by)
         self._advance(record)
@@ -239,9 +246,11 @@ class Panel(Supervision):
         if verdict == "false":
             self.acknowledge(record, by, revision)
         if (verdict, note) != (record.verdict, record.note):
+            noted = {"note": note} if note != record.note else {}
             record.verdict, record.note = verdict, note
             self.changes.save(record)
-            self.changes.log("mark", record.camera, incident=record.id, verdict=verdict, by=by)
+            details = {"incident": record.id, "verdict": verdict, **noted, "by": by}
+            self.changes.log("mark", record.camera, **details)
 
     def declare_out(self, record: Record, by: str, revision: int | None = None) -> None:
         """For a person who has been to look, where the camera cannot."""
@@ -255,7 +264,7 @@ class Panel(Supervision):
         """For no minutes ends a snooze."""
         seconds, who = 60 * min(minutes, MAX_SNOOZE_MINUTES), {"by": by} if by else {}
         if seconds:
-            self._snoozes[camera] = self._now + seconds
+            self._snoozes[camera], self.snoozed_by[camera] = self._now + seconds, by or ""
             until = timestamp(self.changes.now.wall + seconds)
             self.changes.log("snooze", camera, until=until, **who)
             for record in self.alarms(camera):

@@ -53,6 +53,9 @@ class Record:
     told: list[str] = field(default_factory=list)
     """The notifiers that have been given a message that names it."""
     acknowledged_by: str | None = None
+    answered: float | None = None
+    answered_by: str | None = None
+    """With `answered`, the first acknowledgement. It stays when the incident needs another."""
     verdict: Verdict | None = None
     note: str = ""
     frame_boxes: list[Detection] = field(default_factory=list)

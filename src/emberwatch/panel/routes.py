@@ -24,6 +24,8 @@ class Route:
 class Routes:
     by_name: dict[str, Route]
     areas: dict[str, str] = field(default_factory=dict)
+    directions: dict[str, dict[str, str]] = field(default_factory=dict)
+    """Each camera's `location` and `instructions`."""
     unattended: set[str] = field(default_factory=set)
     """The cameras whose fires the user has said may reach nobody."""
 

@@ -11,6 +11,7 @@ from emberwatch.panel.routes import Route, Routes
 
 _LONG_OUTAGE_SECONDS = 120.0
 """An unreliable camera that is out for this long is simply offline."""
+_OF_SOME_USE = ("moved", "slow", "unreliable", "main_stream", "sub_stream")
 
 
 @dataclass
@@ -31,11 +32,13 @@ class Supervision:
         self.faults = Faults({key: Fault(**each) for key, each in state.get("faults", {}).items()})
         self._outages = {name: Outages(**each) for name, each in state.get("outages", {}).items()}
         self._snoozes: dict[str, float] = dict(state.get("snoozes", {}))
+        self.snoozed_by: dict[str, str] = dict(state.get("snoozed_by", {}))
 
     def state(self) -> dict[str, Any]:
         faults = {key: asdict(fault) for key, fault in self.faults.known.items()}
         outages = {name: asdict(each) for name, each in self._outages.items()}
-        return {"faults": faults, "outages": outages, "snoozes": dict(self._snoozes)}
+        snoozes = {"snoozes": dict(self._snoozes), "snoozed_by": dict(self.snoozed_by)}
+        return {"faults": faults, "outages": outages, **snoozes}
 
     @property
     def _now(self) -> float:
@@ -48,7 +51,7 @@ class Supervision:
     def could_see_a_fire(self, camera: str) -> bool:
         """Some faults leave a camera of some use."""
         state, fault = self.cameras.get(camera, CameraState()), self.faults.of(camera)
-        useful = not fault or fault["fault"] in ("moved", "slow", "unreliable")
+        useful = not fault or fault["fault"] in _OF_SOME_USE
         return state.online and useful and not state.disabled
 
     def snoozed_seconds(self, camera: str) -> float:
@@ -58,11 +61,37 @@ class Supervision:
         silent_hours = self.cameras.get(camera, CameraState()).silent_hours
         return silent_hours or self.snoozed_seconds(camera) > 0
 
+    def coverage(self, camera: str) -> tuple[str, str | None]:
+        """`watching` if a fire there would be seen and told. Else why not, and any cause."""
+        state, fault = self.cameras[camera], self.faults.of(camera)
+        if fault:
+            return fault["fault"], fault["cause"]
+        if state.disabled or not state.online:
+            return "disabled" if state.disabled else "connecting", None
+        if self.snoozed_seconds(camera):
+            return "snoozed", self.snoozed_by.get(camera)
+        return "silent hours" if state.silent_hours else "watching", None
+
     def add_camera(self, name: str, area: str | None, unattended: bool = False) -> None:
+        """Or start it afresh. It has not been seen until it is looked at."""
         self.cameras[name], self._outages[name] = CameraState(), self._outages.get(name, Outages())
+        self.route_camera(name, area, unattended)
+
+    def route_camera(self, name: str, area: str | None, unattended: bool) -> None:
         (self.routes.unattended.add if unattended else self.routes.unattended.discard)(name)
+        self.routes.areas.pop(name, None)
         if area:
             self.routes.areas[name] = area
+
+    def rename_camera(self, old: str, new: str) -> None:
+        """Its route is to be given again."""
+        self.faults.rename(old, new)
+        tables: list[dict[str, Any]] = [self.cameras, self._outages, self._snoozes, self.snoozed_by]
+        for table in tables:
+            if old in table:
+                table[new] = table.pop(old)
+        self.route_camera(old, None, unattended=False)
+        self.changes.state_changed = True
 
     def looked(
         self,
@@ -109,11 +138,11 @@ class Supervision:
 
     def lost(self, camera: str, cause: str, kind: str = "offline") -> None:
         """It may be said again and again while the camera is away."""
-        outages, standing = self._outages[camera], self.faults.of(camera)
+        outages = self._outages[camera]
         self.changes.state_changed |= outages.begin(self._now)
         if outages.unreliable and self._now - (outages.since or 0) < _LONG_OUTAGE_SECONDS:
             self._unreliable(camera)
-        elif not standing or standing["fault"] != kind:  # The first cause is the most telling.
+        else:
             self.faults.report(self.changes, camera, kind, cause)
 
     def remove_camera(self, name: str) -> None:
@@ -121,4 +150,6 @@ class Supervision:
         self.cameras.pop(name, None)
         self._outages.pop(name, None)
         self.routes.areas.pop(name, None)
+        self.routes.directions.pop(name, None)
+        self.snoozed_by.pop(name, None)
         self.changes.state_changed |= self._snoozes.pop(name, None) is not None

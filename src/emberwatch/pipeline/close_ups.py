@@ -4,7 +4,7 @@ A flame of 16 pixels in 1080p is a speck in the detector's view of the whole fra
 shows where to look. The crops go side by side into one picture, so together they cost one look.
 """
 
-from typing import cast
+from collections.abc import Sequence
 
 import cv2
 import numpy as np
@@ -13,6 +13,7 @@ from emberwatch.detect.predictor import Predictor
 from emberwatch.detect.tiles import Window, uncut
 from emberwatch.detections import Detections, Floats, Pixels, area
 from emberwatch.media.scaling import resize
+from emberwatch.pipeline.heat import Heat
 
 _CROPS_ACROSS = 30
 _LEAST_CROP = 48
@@ -21,9 +22,6 @@ _SHEET, _SMALL_SHEET = (2, 3), (1, 2)
 """Rows and columns. The second is for a frame under twice the size of the detector's view."""
 _LARGEST_SIDE = 0.08
 """Of the view. What is larger is judged better in the whole view, with its surroundings."""
-_CELL = 4
-_HEAT = np.array([[0.9, 0, -0.45, 25]])
-"""Highest for orange, and higher for white than for grey, as infrared shows a flame."""
 _LEAST_CHANGE, _FULL_CHANGE = 3, 20
 _BROAD, _VERY_BROAD = 0.5, 1.0
 _LEAST_PROMISE = 30_000.0
@@ -37,17 +35,20 @@ class CloseUps:
 
     def __init__(self, detect: Predictor) -> None:
         self._detect = detect
-        self._heat: Pixels | None = None
         self._interest: Floats = np.zeros(0)
 
-    def look(self, pixels: Pixels, small: Pixels) -> list[Detections]:
-        """The flames in each crop that has any, in fractions. `small` is the detector's view."""
-        height, width = pixels.shape[:2]
+    def look(
+        self, pixels: Pixels, heat: Heat, first: Sequence[tuple[float, float]] = ()
+    ) -> list[Detections]:
+        """The flames in each crop that has any. They, and the `first` places, are in fractions."""
+        (height, width), small = pixels.shape[:2], heat.small
         narrow = max(_LEAST_CROP, max(width, height) // _CROPS_ACROSS)
         if min(width, height) < 4 * narrow:
             return []
         rows, columns = _SHEET if width >= 2 * small.shape[1] else _SMALL_SHEET
-        promise, spot_widths = self._promise(small)
+        promise = self._promise(heat)
+        for rank, (x, y) in enumerate(first, 1):
+            promise[int(y * promise.shape[0]), int(x * promise.shape[1])] = 1e12 / rank
         scale = np.array([width, height]) / promise.shape[::-1]
         chosen: list[tuple[Window, tuple[slice, slice]]] = []
         while len(chosen) < rows * columns:
@@ -55,7 +56,9 @@ class CloseUps:
             if best < _LEAST_PROMISE:
                 break
             # Narrow, or twice or four times that, whichever first holds the spot and its edge.
-            needed = spot_widths[cell[1], cell[0]] * width / small.shape[1]
+            spot, breadth = heat.spot[cell[::-1]], heat.breadth[cell[::-1]]
+            across = 60 if breadth > _VERY_BROAD * spot else 30 if breadth > _BROAD * spot else 15
+            needed = across * width / small.shape[1]
             side = narrow * next((times for times in (1, 2) if narrow * times >= needed), 4)
             reach = np.maximum(1, (0.3 * side / scale).astype(int))
             corner = (np.add(cell, 0.5) * scale - side / 2).clip(0, (width - side, height - side))
@@ -74,32 +77,16 @@ class CloseUps:
                 self._interest[cells] = _FOUND_INTEREST
         return [found for found in looks if found]
 
-    def _promise(self, small: Pixels) -> tuple[Floats, Floats]:
-        """For each cell: its heat, times how far that stands out, times how much it changed.
-
-        Also how wide a crop its spot needs, in the view's pixels.
-        """
-        heat = cast(Pixels, cv2.transform(small, _HEAT))
-        before, self._heat = self._heat, heat
-        if before is None or before.shape != heat.shape:
-            before, self._interest = heat, np.zeros_like(heat[::_CELL, ::_CELL], np.float32)
+    def _promise(self, heat: Heat) -> Floats:
+        """For each cell: its heat, times how far that stands out, times how much it changed."""
+        if self._interest.shape != heat.peak.shape:
+            self._interest = np.zeros(heat.peak.shape, np.float32)
         self._interest *= _INTEREST_KEPT
-        around = cv2.blur(heat, (9, 9))
-        peak, spot, change, breadth = (
-            cv2.dilate(levels, np.ones((_CELL, _CELL)))[_CELL // 2 :: _CELL, _CELL // 2 :: _CELL]
-            for levels in (
-                heat,
-                cv2.subtract(heat, around),
-                cv2.absdiff(heat, before),
-                cv2.subtract(around, cv2.blur(heat, (27, 27))),
-            )
-        )
-        changed = change.clip(_LEAST_CHANGE, _FULL_CHANGE) - _LEAST_CHANGE + (self._interest > 2)
-        promise = np.exp2(self._interest) * peak * np.maximum(spot, breadth) * changed
-        widths = np.where(
-            breadth > _BROAD * spot, np.where(breadth > _VERY_BROAD * spot, 60, 30), 15
-        )
-        return np.asarray(promise), widths.astype(float)
+        spot, breadth = heat.spot, heat.breadth
+        change = heat.change.clip(_LEAST_CHANGE, _FULL_CHANGE) - _LEAST_CHANGE
+        changed = change + (self._interest > 2)
+        promise = np.exp2(self._interest) * heat.peak * np.maximum(spot, breadth) * changed
+        return np.asarray(promise)
 
     def _detect_in(
         self, crops: list[Window], pixels: Pixels, rows: int, columns: int

@@ -7,6 +7,7 @@ import cv2
 import numpy as np
 
 from emberwatch.alarm.alarm import Alarm
+from emberwatch.alarm.zones import Zones
 from emberwatch.detections import Pixels
 from emberwatch.media.decoder import Decoder
 from emberwatch.media.flames import draw_flame
@@ -24,9 +25,10 @@ class DrillRun:
     def __init__(self, real: Alarm, pipeline: Pipeline) -> None:
         self.alarm = pipeline.new_alarm()
         self.alarm.tracker.sensitivity = real.tracker.sensitivity
-        self.alarm.tracker.zones = zones = real.tracker.zones
+        self._real = real
         boxes = np.hstack([_PLACES - (0.05, _HEIGHT), _PLACES + np.array([0.05, 0])])
-        self._places = _PLACES[np.argsort(zones.hide(boxes), kind="stable")]
+        hidden = real.tracker.zones.hide(boxes, ["fire"] * len(boxes))
+        self._places = _PLACES[np.argsort(hidden, kind="stable")]
         self._buffer: PacketBuffer | None = None
         self._sampler: FrameSampler | None = None
         self._processor = pipeline.new_processor(self.alarm, retouch=self._draw)
@@ -41,6 +43,10 @@ class DrillRun:
         if buffer is not self._buffer or self.alarm.open:
             return None
         packets, self._next = buffer.read(self._next)
+        # It has learned no views of its own, so the camera says which zones apply.
+        real = self._real.tracker.zones
+        here = [zone._replace(view=1) for zone in real.zones if zone.view == real.view]
+        self.alarm.tracker.zones = Zones(here)
         return next(self._processor.take(self._sampler, packets), None)
 
     def _draw(self, pixels: Pixels, time: float) -> Pixels:

@@ -5,6 +5,7 @@ from functools import partial
 from typing import NamedTuple, cast
 
 import cv2
+import numpy as np
 
 from emberwatch.alarm.alarm import Alarm, Transition
 from emberwatch.alarm.tracks import Look
@@ -20,6 +21,8 @@ from emberwatch.pipeline.appearance import Appearance
 from emberwatch.pipeline.close_ups import CloseUps
 from emberwatch.pipeline.frame_sampler import FrameSampler, Sample
 from emberwatch.pipeline.health import Health
+from emberwatch.pipeline.heat import Heat
+from emberwatch.pipeline.main_stream import MainStream
 from emberwatch.pipeline.motion import Motion
 from emberwatch.pipeline.rhythm import Rhythm
 
@@ -34,7 +37,7 @@ class AnalysedFrame(NamedTuple):
 
     time: float
     size: tuple[int, int]
-    """The width and height of the camera's own picture."""
+    """The width and height of the camera's own picture: of a pair, the main stream's."""
     small: Pixels
     detections: Detections
 
@@ -53,6 +56,9 @@ class _Seen(NamedTuple):
     grey: Pixels
     fine: Pixels
     """In colour, with enough detail left to show a speck's flicker."""
+    heat: Heat
+    main: Pixels | None
+    """The same moment in a pair's main stream."""
 
 
 class FrameProcessor:
@@ -73,6 +79,7 @@ class FrameProcessor:
         self._second_look = second_look
         self._motion, self._fine_motion = Motion(), Motion(specks=True)
         self._close_ups = CloseUps(detect)
+        self._heat: Heat | None = None
         self._hurried = False
         self._repeated = False
         self._keyframes = 0
@@ -86,6 +93,10 @@ class FrameProcessor:
         """The latest picture at its own size, while `eager`."""
         self.latest: AnalysedFrame | None = None
         self.count = 0
+        self.main: MainStream | None = None
+        """Set it while the frames are a pair's sub-stream's."""
+        self.sharp: Pixels | None = None
+        """The latest look's picture from `main`, if it had one."""
 
     def take(
         self, sampler: FrameSampler, packets: Sequence[Packet], hurried: bool = False
@@ -106,6 +117,7 @@ class FrameProcessor:
 
     def _attentive(self) -> bool:
         wanted = self._alarm.attentive or (self.eager and not self._hurried)
+        wanted = wanted or bool(self.main and self.main.following)
         return wanted and self._may_attend
 
     @property
@@ -117,17 +129,24 @@ class FrameProcessor:
         pixels = frame.pixels()
         if self._retouch:
             pixels = self._retouch(pixels, frame.time)
-        finer = pixels
-        while max(finer.shape) > max(_FINE_SIDE, 2 * self._detect.size):
-            finer = halve(finer)
+        finer = self._finer(pixels)
         small = fit(finer, self._detect.size)
         grey = cast(Pixels, cv2.cvtColor(small, cv2.COLOR_RGB2GRAY))
         # In fractions, tracks and zones outlast a change of resolution.
         detections = self._detect.unscaled(small).scaled(1 / small.shape[1], 1 / small.shape[0])
-        if close_ups := self._close_ups.look(pixels, small):
+        self._heat = heat = Heat(small, self._heat)
+        close_ups, size = self._close_ups.look(pixels, heat), (pixels.shape[1], pixels.shape[0])
+        detail = self.main and self.main.detail_at(self.start + frame.time, heat)
+        if close_ups := close_ups + (detail.close_ups if detail else []):
             detections = merged([detections, *close_ups])
-        size = pixels.shape[1], pixels.shape[0]
-        return _Seen(AnalysedFrame(frame.time, size, small, detections), pixels, grey, finer)
+        size = (self.main and self.main.size) or size
+        analysed = AnalysedFrame(frame.time, size, small, detections)
+        return _Seen(analysed, pixels, grey, finer, heat, detail.pixels if detail else None)
+
+    def _finer(self, pixels: Pixels) -> Pixels:
+        while max(pixels.shape) > max(_FINE_SIDE, 2 * self._detect.size):
+            pixels = halve(pixels)
+        return pixels
 
     def _judge(self, seen: _Seen) -> Look:
         found = seen.frame.detections
@@ -138,18 +157,22 @@ class FrameProcessor:
         specks = self._alarm.rules.is_speck(found.boxes)
         in_detail = found.select(specks).scaled(*seen.fine.shape[1::-1])
         liveliness[specks] = self._fine_motion.liveliness(seen.fine, in_detail)
+        if self.main and seen.main is not None and specks.any():
+            fine = self._finer(seen.main)
+            in_detail = found.select(specks).scaled(*fine.shape[1::-1])
+            sharper = self.main.motion.liveliness(fine, in_detail, if_unknown=0)
+            liveliness[specks] = np.maximum(liveliness[specks], sharper)
         return Look(found, liveliness)
 
     def _observe(self, seen: _Seen) -> list[Finding]:
         time, health, look = self.start + seen.frame.time, self._health, self._judge(seen)
         view = View.of(seen.grey)
         health.observe(time, Appearance(seen.frame.small, seen.grey, view), self._keyframes)
+        self._alarm.tracker.zones.view = health.views.number
         look = look._replace(
-            healthy=health.clear,
+            healthy=health.clear and not self._lacks_detail(),
             frozen=health.view_fault == "frozen",
-            second_look=partial(_belief, self._second_look, seen.pixels)
-            if self._second_look
-            else None,
+            second_look=partial(_belief, self._second_look, seen) if self._second_look else None,
             view=view,
             interval=max(self.rhythm.seconds or 0, (time - self._changed_at) * self._repeated),
         )
@@ -159,10 +182,25 @@ class FrameProcessor:
             self._changed_at = time
             self._motion.remember(seen.grey)
             self._fine_motion.remember(seen.fine)
-        self.latest, self.count = seen.frame, self.count + 1
-        self.whole = seen.pixels if self.eager else None
-        return [Finding(transition, seen.frame, seen.pixels) for transition in transitions]
+        if self.main:
+            self.main.observe(time, seen.heat)
+            if seen.main is not None:
+                self.main.motion.remember(self._finer(seen.main))
+        self.latest, self.count, self.sharp = seen.frame, self.count + 1, seen.main
+        best = seen.pixels if seen.main is None else seen.main
+        self.whole = best if self.eager else None
+        return [Finding(transition, seen.frame, best) for transition in transitions]
+
+    def _lacks_detail(self) -> bool:
+        """A sub-stream cannot show that a speck is out."""
+        if not self.main or (self.main.decoded and not self.main.fault):
+            return False
+        return any(self._alarm.rules.is_speck(each.places).all() for each in self._alarm.open)
 
 
-def _belief(second_look: SecondLook, pixels: Pixels, found: Detection) -> float:
-    return second_look.belief(pixels, found.scaled(*pixels.shape[1::-1]))
+def _belief(second_look: SecondLook, seen: _Seen, found: Detection) -> float:
+    best = 0.0
+    for pixels in (seen.main, seen.pixels):
+        if pixels is not None and best < 0.5:
+            best = max(best, second_look.belief(pixels, found.scaled(*pixels.shape[1::-1])))
+    return best

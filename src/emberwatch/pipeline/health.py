@@ -4,13 +4,13 @@ import math
 from collections import deque
 from collections.abc import Collection
 from datetime import datetime
-from typing import Any, Literal
+from typing import Any
 
+from emberwatch.config.settings import ViewFault
 from emberwatch.pipeline.appearance import DARK, Appearance
 from emberwatch.pipeline.freezing import Freezing
 from emberwatch.pipeline.known_views import KnownViews
 
-ViewFault = Literal["frozen", "covered", "no_signal", "blurred", "moved"]
 Learned = dict[str, Any]
 """What a camera has learned of itself, fit for JSON."""
 
@@ -40,7 +40,7 @@ class Health:
         self._standing = standing
         learned = learned or {}
         self._ignored = ignored
-        self.views = KnownViews(learned.get("views", []))
+        self.views = KnownViews(learned.get("views", []), learned.get("last_number", 1))
         self._light: dict[str, bool] = learned.get("light", {})
         """For each hour of the day: whether it could see all through it, when it last ran."""
         self._hour: tuple[int, bool] | None = None
@@ -61,7 +61,8 @@ class Health:
         return not (self.blank or self.card) and self.view_fault in (None, "moved")
 
     def learned(self) -> Learned:
-        return {"views": self.views.saved(), "light": dict(self._light)}
+        views = {"views": self.views.saved(), "last_number": self.views.last_number}
+        return views | {"light": dict(self._light)}
 
     def accept(self) -> None:
         """A person says that the view is as it should be."""

@@ -38,9 +38,9 @@ class Motion:
         parts = [np.s_[caption:-caption, :], *(np.s_[y1:y2, x1:x2] for x1, y1, x2, y2 in boxes)]
         return all(np.array_equal(view[part], self._views[-1][part]) for part in parts)
 
-    def liveliness(self, view: Pixels, detections: Detections) -> Floats:
-        """From 0 to 1 for each box, given in `view`'s pixels. With nothing to go on, it is 1."""
-        result = np.ones(len(detections))
+    def liveliness(self, view: Pixels, detections: Detections, if_unknown: float = 1) -> Floats:
+        """From 0 to 1 for each box, given in `view`'s pixels."""
+        result = np.full(len(detections), float(if_unknown))
         if len(self._views) < 2 or self._views[-1].shape != view.shape:
             return result
         for index, (label, _, box) in enumerate(detections):

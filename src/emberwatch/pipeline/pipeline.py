@@ -8,6 +8,7 @@ from emberwatch.detect.detector import Detector
 from emberwatch.detect.second_look import SecondLook
 from emberwatch.pipeline.frame_processor import FrameProcessor, Retouch
 from emberwatch.pipeline.health import Health
+from emberwatch.pipeline.main_stream import MainStream
 
 
 class Pipeline:
@@ -32,6 +33,9 @@ class Pipeline:
 
     def new_alarm(self) -> Alarm:
         return Alarm(self.detector.info.thresholds, self.rules)
+
+    def new_main_stream(self, alarm: Alarm, first_check: float = 0) -> MainStream:
+        return MainStream(self.detector, alarm, first_check)
 
     def new_processor(
         self, alarm: Alarm, health: Health | None = None, retouch: Retouch | None = None

@@ -7,6 +7,7 @@ from pathlib import Path
 from emberwatch.address import Address
 from emberwatch.alarm.incidents import Incident
 from emberwatch.errors import InputError
+from emberwatch.media.packet_buffer import PacketBuffer
 from emberwatch.media.video import Video
 from emberwatch.pipeline.frame_processor import Finding, Retouch
 from emberwatch.pipeline.frame_sampler import FrameSampler
@@ -22,10 +23,36 @@ class Replay:
     """Why the video could not be read to its end. A fire before that point still counts."""
 
 
+class RecordedMain:
+    """A pair's main stream from a file, of which only what comes while it is open is received."""
+
+    _CONNECTING_SECONDS = 0.3
+
+    def __init__(self, video: Video) -> None:
+        self._coding, self._packets = video.coding, video.packets()
+        self._next = next(self._packets, None)
+        self._buffer: PacketBuffer | None = None
+        self.opened: list[float] = []
+
+    def until(self, time: float, wanted: bool) -> PacketBuffer | None:
+        if wanted and not self._buffer:
+            self.opened.append(time)
+        self._buffer = (self._buffer or PacketBuffer(self._coding)) if wanted else None
+        while self._next and self._next.time <= time:
+            if self._buffer and self._next.time >= self.opened[-1] + self._CONNECTING_SECONDS:
+                self._buffer.add(self._next)
+            self._next = next(self._packets, None)
+        return self._buffer
+
+
 def replay(
-    path: str | Path, pipeline: Pipeline, sensitivity: float = 1, retouch: Retouch | None = None
+    path: str | Path,
+    pipeline: Pipeline,
+    sensitivity: float = 1,
+    retouch: Retouch | None = None,
+    main: RecordedMain | None = None,
 ) -> Replay:
-    """A file that cannot be opened is damaged from its start."""
+    """A file that cannot be opened is damaged from its start. With `main`, it is a sub-stream."""
     alarm, damage, seconds = pipeline.new_alarm(), None, 0.0
     alarm.tracker.sensitivity = sensitivity
     sizes: dict[Incident, tuple[int, ...]] = {}
@@ -37,8 +64,12 @@ def replay(
         with Video(Address.file(path)) as video:
             sampler = FrameSampler(video.decoder)
             processor = pipeline.new_processor(alarm, retouch=retouch)
+            processor.main = pipeline.new_main_stream(alarm) if main else None
             try:
                 for packet in video.packets():
+                    if main and (stream := processor.main):
+                        buffer = main.until(packet.time, stream.wanted)
+                        stream.advance(packet.time, buffer, eager=False, hurried=False)
                     note(processor.take(sampler, [packet]))
             finally:
                 note(processor.process(sampler.finish()))

@@ -4,19 +4,19 @@ from datetime import date, datetime
 from time import monotonic
 
 from emberwatch.alarm.rules import SENSITIVITIES
-from emberwatch.alarm.zones import Zones
+from emberwatch.alarm.zones import Zone, Zones
 from emberwatch.config.settings import CameraSettings
 from emberwatch.config.times import Hours
-from emberwatch.errors import InputError
+from emberwatch.errors import InputError, RefusedError
 from emberwatch.media.pictures import to_jpeg
-from emberwatch.panel.panel import Panel, RefusedError
+from emberwatch.panel.panel import Panel
 from emberwatch.panel.record import Record
-from emberwatch.service.controls import Controls
 from emberwatch.service.drill import Drill
 from emberwatch.service.reports import (
     Alarmed,
     Assignment,
     Bug,
+    Certificate,
     Changed,
     Finished,
     Footage,
@@ -38,10 +38,15 @@ ACCEPTABLE = ("blurred", "moved", "covered")
 class Camera:
     """A `CameraLink`."""
 
-    def __init__(self, settings: CameraSettings, site: Site) -> None:
-        self.name = settings.name
-        self.address = settings.address()
-        self.controls = Controls(settings, site)
+    def __init__(self, settings: CameraSettings, site: Site, hardware: str | None = None) -> None:
+        self.settings, self.name = settings, settings.name
+        self._entry = site.roster.enter(settings)
+        self.id = self._entry.id
+        self.address, self.sub_address = settings.address(), settings.sub_address()
+        self.view: int | None = 1
+        self.offered: dict[str, str] = {}
+        """Changed certificates that nobody has accepted, by origin."""
+        self._hardware = hardware
         self.drill: Drill | None = None
         self.picture: Picture | None = None
         self.looks = 0
@@ -49,25 +54,24 @@ class Camera:
         self.removed = self.ended = False
         self.error: InputError | None = None
         """Why a file could not be played to its end."""
-        self.views = ViewStore(site, self.name, self.address.live)
+        self.views = ViewStore(site, self.name, self.id, self.address.live)
         self._site = site
         self._accepted, self._zones = 0, Zones()
         self._sensitivity = 1.0
         self._records: dict[str, Record] = {}
         """The incidents that its worker follows, by the worker's keys."""
-        self._clips: dict[str, str] = {}
+        self._clips: dict[tuple[str, bool], str] = {}
         self._drilled_on: date | None = None
-
-    @property
-    def settings(self) -> CameraSettings:
-        return self.controls.settings
 
     def assignment(self) -> Assignment:
         drill, records = self.drill, list(self._records.items())
         return Assignment(
             self.address,
+            self.sub_address,
+            self._site.pins.known,
+            self._hardware,
             self.settings.ignore_faults,
-            self.settings.ignore,
+            self._zones.zones,
             self._sensitivity,
             eager=monotonic() < self.eager_until,
             drill=drill.key if drill and not drill.incident else None,
@@ -88,9 +92,12 @@ class Camera:
         settings, now = self.settings, datetime.fromtimestamp(panel.changes.now.wall)
         self._sensitivity = SENSITIVITIES[settings.sensitivity_at(now, night)]
         panel.cameras[self.name].silent_hours = any(p.silent for p in settings.periods_at(now))
-        if settings.ignore != self._zones.polygons:
-            self._zones = Zones(settings.ignore)
+        zones = [Zone(z.points, z.only, z.view) for z in settings.ignore if z.applies_at(now)]
+        if (zones, self.view) != (self._zones.zones, self._zones.view):
+            self._zones = Zones(zones, self.view)
             panel.cameras[self.name].disabled = self._zones.hide_everything
+        directions = {"location": settings.location, "instructions": settings.instructions}
+        panel.routes.directions[self.name] = {key: v for key, v in directions.items() if v}
         if settings.drill and settings.drill.is_now(now) and self._drilled_on != now.date():
             self._drilled_on, self.drill = now.date(), self.drill or Drill(self.name)
         if drill := self.drill:
@@ -111,13 +118,26 @@ class Camera:
                 self.views.forget()
                 panel.changes.log("accept", self.name, by=by)
 
+    def accept_certificate(self, fingerprint: str, by: str) -> None:
+        """Only the one that the person was shown."""
+        with self._site.change() as panel:
+            if fingerprint not in {*self.offered.values(), *self._site.pins.known.values()}:
+                raise RefusedError("the camera no longer offers that certificate; look again")
+            for origin in [key for key, each in self.offered.items() if each == fingerprint]:
+                self._site.pins.set(origin, self.offered.pop(origin))
+                panel.changes.log("accept", self.name, certificate=fingerprint, by=by)
+
     def report(self, report: Report) -> None:
         with self._site.catching_bugs():
             match report:
-                case Footage(key, clip, last) if key in self._clips:
-                    self._site.files.write_clip(self._clips[key], clip)
+                case Certificate(origin, fingerprint, True):
+                    self._site.pins.set(origin, fingerprint)
+                case Certificate(origin, fingerprint, False):
+                    self.offered[origin] = fingerprint
+                case Footage(key, clip, last, main) if (key, main) in self._clips:
+                    self._site.files.write_clip(self._clips[key, main], clip, main)
                     if last:
-                        del self._clips[key]
+                        del self._clips[key, main]
                 case ViewsLearned() if not self.removed:
                     self.views.keep(report)
                 case Bug(cause):
@@ -164,7 +184,7 @@ class Camera:
             for kind, jpeg in jpegs.items():
                 site.files.save(record.token, kind, jpeg)
             if report.clip:
-                self._clips[report.key] = record.token
+                self._clips[report.key, False] = record.token
                 site.files.write_clip(record.token, report.clip)
 
     def _new_record(self, report: Alarmed, now: float) -> Record:
@@ -186,7 +206,7 @@ class Camera:
 
     def _changed(self, panel: Panel, report: Changed) -> None:
         record = self._records[report.key]
-        if report.kind not in ("escalate", "hidden"):
+        if report.kind not in ("escalate", "hidden", "sharper"):
             del self._records[report.key]
         if not record.followed:
             return
@@ -196,6 +216,8 @@ class Camera:
             panel.hidden(record)
         elif report.kind == "clear":
             panel.no_longer_seen(record)
+        elif report.kind == "sharper":
+            self._clips[report.key, True] = record.token
         else:
             panel.close(record, "something new is happening at that spot")
         if report.picture:
@@ -203,7 +225,12 @@ class Camera:
 
     def _looked(self, panel: Panel, report: Looked) -> None:
         self.picture, self.looked_at = report.picture, monotonic()
-        self.looks += report.looks
+        self.looks, self.view = self.looks + report.looks, report.view
+        if tuple(self._entry.size or ()) != report.picture.size:
+            self._entry.size = report.picture.size
+            self._site.roster.save()
+        if not report.fault:
+            self.offered.clear()
         # What was left in a lost connection does not show that the camera is back.
         if not (report.last and panel.faults.of(self.name)):
             standing, kind = panel.faults.of(self.name), report.fault and report.fault[0]

@@ -1,116 +1,162 @@
 """Watching one camera: its new packets through the pipeline, and what they show into reports."""
 
+import math
 from datetime import datetime
-from threading import Event, Thread
+from time import monotonic
 
 from emberwatch.alarm.zones import Zones
 from emberwatch.errors import internal_error
 from emberwatch.media.clip_recorder import BEFORE_SECONDS
+from emberwatch.media.decoder import Decoder
 from emberwatch.media.packet_buffer import PacketBuffer
 from emberwatch.pipeline.drill import DrillRun
 from emberwatch.pipeline.frame_processor import Finding
-from emberwatch.pipeline.frame_sampler import UNSEEN_SECONDS
+from emberwatch.pipeline.frame_sampler import LOOK_SECONDS, UNSEEN_SECONDS, FrameSampler
 from emberwatch.pipeline.health import CAUSES, Health
 from emberwatch.pipeline.pipeline import Pipeline
 from emberwatch.service.capture import Capture, Connection
 from emberwatch.service.incident_reporter import IncidentReporter
 from emberwatch.service.job_queue import JobQueue
 from emberwatch.service.reports import Assignment, Bug, CameraLink, Looked, Picture, ViewsLearned
-from emberwatch.service.watchdog import SLOW, UNDECODABLE, Watchdog
+from emberwatch.service.streams import Streams, main_fault
+from emberwatch.service.watchdog import SLOW
 
 
 class CameraWorker:
     """The camera's alarm runs here, and nowhere else."""
 
-    def __init__(self, link: CameraLink, pipeline: Pipeline, jobs: JobQueue) -> None:
+    def __init__(
+        self, link: CameraLink, pipeline: Pipeline, jobs: JobQueue, first_check: float = 0
+    ) -> None:
+        """A pair's main stream is first opened after `first_check` seconds."""
         assignment, resumed = link.assignment(), link.resumed()
-        self.stop = Event()
         self._link = link
         self._pipeline = pipeline
         self._jobs = jobs
-        self._address = address = assignment.address
+        self._live = assignment.address.live
         self._alarm = pipeline.new_alarm()
         self._health = Health(assignment.ignore_faults, resumed.learned, resumed.fault)
-        self._was_slow = resumed.fault == "slow"
+        self._resumed_fault = resumed.fault
         self._accepted, self._reported_version = assignment.accepted, 0
         self._processor = pipeline.new_processor(self._alarm, self._health)
+        first_check *= resumed.fault != "main_stream"
+        self._main = pipeline.new_main_stream(self._alarm, first_check)
         self._incidents = IncidentReporter(self._alarm, resumed, link.report)
-        self._watchdog = Watchdog(self._processor.rhythm, address.http)
         self._drill: tuple[str, DrillRun] | None = None
         self._drill_alarm: Finding | None = None
-        self._capture = Capture(
-            address, self._watchdog, lambda: jobs.ask(self._work), link.report, self.stop
-        )
-        self.thread = Thread(target=self._capture.run, name="capture", daemon=True)
+        self._watched: Connection | None = None
+        self._began, self._looked_at = monotonic(), -math.inf
+        self.streams = Streams(link, self._processor.rhythm, lambda: jobs.ask(self._work))
 
     def tick(self) -> None:
-        """Call it about twice a second, and once more after `stop` is set."""
-        self._incidents.advance_clips(last=self.stop.is_set())
-        busy = self._jobs.hurried or self._jobs.lag_seconds > 1
-        if self._address.live and not self.stop.is_set() and (lost := self._watchdog.check(busy)):
-            self._link.report(lost)
-            if lost.cause == UNDECODABLE and self._capture.connection:
-                self._capture.connection.failure = lost.cause
+        """Call it about twice a second, and once more after its streams are closed."""
+        self._incidents.advance_clips(last=self.streams.stop.is_set())
+        self.streams.tick(busy=self._jobs.hurried or self._jobs.lag_seconds > 1)
 
     def _work(self, hurried: bool) -> None:
-        connection = self._capture.connection
-        if connection is None or connection.finished.is_set() or self.stop.is_set():
+        streams = self.streams
+        if streams.stop.is_set():
             return
-        ended = connection.buffer.ended
-        try:
-            assignment = self._link.assignment()
-            self._apply(assignment)
-            self._look(connection, hurried, ended)
-            self._run_drill(assignment.drill, connection.buffer)
-        except Exception as error:
-            connection.failure = internal_error(error)
-            self._link.report(Bug(connection.failure))
-        if ended:
-            connection.finished.set()
+        captures = streams.first, streams.main
+        watched = captures[streams.standing_in]
+        for capture in filter(None, captures):
+            if not (connection := capture.connection) or connection.finished.is_set():
+                continue
+            ended = connection.buffer.ended
+            try:
+                if capture is watched:
+                    assignment = self._link.assignment()
+                    self._apply(assignment)
+                    self._look(capture, connection, hurried, ended)
+                    self._run_drill(assignment.drill, connection.buffer)
+                elif capture is streams.first:
+                    _try_pictures(capture, connection)
+            except Exception as error:
+                connection.failure = internal_error(error)
+                self._link.report(Bug(connection.failure))
+            if ended:
+                connection.finished.set()
 
     def _apply(self, assignment: Assignment) -> None:
         tracker = self._alarm.tracker
         tracker.sensitivity, self._processor.eager = assignment.sensitivity, assignment.eager
-        if assignment.zones != tracker.zones.polygons:
-            tracker.zones = Zones(assignment.zones)
+        if assignment.zones != tracker.zones.zones:
+            tracker.zones = Zones(assignment.zones, tracker.zones.view)
         self._incidents.apply(assignment)
-        self._health.clock = datetime.now() if self._address.live else None
+        self._health.clock = datetime.now() if self._live else None
         if assignment.accepted != self._accepted:
             self._accepted = assignment.accepted
             self._health.accept()
 
-    def _look(self, connection: Connection, hurried: bool, ended: bool) -> None:
+    def _turn_to(self, connection: Connection) -> None:
+        """The camera's clock runs on from one connection to the next."""
+        buffer, first = connection.buffer, 0.0
+        if self.streams.paired:  # What the other stream has shown need not be looked at again.
+            connection.next = buffer.number_at(math.inf)
+            connection.sampler = FrameSampler(Decoder(buffer.coding))
+            first = next((packet.time for packet in buffer.read(connection.next)[0]), 0)
+        start = max(connection.opened - self._began, self._looked_at + LOOK_SECONDS - first)
+        self._watched, self._processor.start = connection, start
+
+    def _look(self, capture: Capture, connection: Connection, hurried: bool, ended: bool) -> None:
+        if connection is not self._watched:
+            self._turn_to(connection)
         buffer, sampler, processor = connection.buffer, connection.sampler, self._processor
-        processor.start, before = connection.start, processor.count
+        on_main, before = capture is not self.streams.first, processor.count
+        processor.main = self._main if self.streams.paired and not on_main else None
+        main_buffer = self._advance_main(buffer, hurried) if processor.main else None
         packets, connection.next = buffer.read(connection.next)
         for finding in processor.take(sampler, packets, hurried):
             self._incidents.found(finding, buffer)
         for finding in processor.process(sampler.finish() if ended else ()):
             self._incidents.found(finding, buffer)
-        if (frame := processor.latest) and (looks := processor.count - before):
-            self._watchdog.looked()
-            pixels = frame.small if processor.whole is None else processor.whole
-            picture = Picture(pixels, frame.size, self._incidents.shown(frame.detections))
-            followed, attentive = self._incidents.followed(), self._alarm.attentive
-            self._link.report(Looked(picture, looks, attentive, self._fault(), followed, ended))
-            if (views := self._health.views).version != self._reported_version:
-                self._reported_version = views.version
-                self._link.report(
-                    ViewsLearned(self._health.learned(), picture if views.at_home else None)
-                )
-            buffer.forget_before(self._earliest_fire(connection) - BEFORE_SECONDS)
+        if processor.main:
+            self.streams.want_main(self._main.wanted)
+        if not ((frame := processor.latest) and (looks := processor.count - before)):
+            return
+        self._looked_at = processor.start + frame.time
+        self.streams.main_delivered() if on_main else capture.delivered()
+        self.streams.note_view(self._health.view_fault, on_main)
+        pixels = frame.small if processor.whole is None else processor.whole
+        picture = Picture(pixels, frame.size, self._incidents.shown(frame.detections))
+        if main_buffer and processor.sharp is not None:
+            sharp = Picture(processor.sharp, frame.size, picture.boxes, quality=95)
+            self._incidents.add_main_stream(main_buffer, sharp)
+        followed, views = self._incidents.followed(), self._health.views
+        attentive, fault = self._alarm.attentive, self._fault(capture)
+        self._link.report(Looked(picture, looks, attentive, fault, followed, ended, views.number))
+        if views.version != self._reported_version:
+            self._reported_version = views.version
+            learned = self._health.learned()
+            self._link.report(ViewsLearned(learned, picture if views.at_home else None))
+        buffer.forget_before(self._earliest_fire(connection) - BEFORE_SECONDS)
 
-    def _fault(self) -> tuple[str, str] | None:
-        if self._watchdog.too_slow or (self._was_slow and self._processor.rhythm.seconds is None):
+    def _advance_main(self, watched: PacketBuffer, hurried: bool) -> PacketBuffer | None:
+        connection = (main := self.streams.main) and main.connection
+        buffer = connection.buffer if connection and not connection.buffer.ended else None
+        now = self._processor.start + watched.latest
+        self._main.advance(now, buffer, self._processor.eager, hurried)
+        if buffer and self._main.decoded:
+            self.streams.main_delivered()
+        return buffer
+
+    def _fault(self, watched: Capture) -> tuple[str, str] | None:
+        unmeasured = self._resumed_fault == "slow" and self._processor.rhythm.seconds is None
+        if watched.watchdog.too_slow or unmeasured:
             return "slow", SLOW
-        return (kind, CAUSES[kind]) if (kind := self._health.view_fault) else None
+        if kind := self._health.view_fault:
+            return kind, CAUSES[kind]
+        cause = self._main.fault
+        if self._resumed_fault == "main_stream" and self.streams.paired and not self._main.size:
+            cause = "it has sent no picture since the start"
+        return self.streams.fault() or (main_fault(cause) if cause else None)
 
     def _earliest_fire(self, connection: Connection) -> float:
         """When a fire that has no clip yet may turn out to have started."""
         latest = connection.sampler.sampled
         recorded = {track for incident in self._alarm.open for track in incident.tracks}
         rising = (t for t in self._alarm.tracker.tracks if t.evidence and t not in recorded)
-        starts = [track.rising_since - connection.start for track in rising]
+        starts = [track.rising_since - self._processor.start for track in rising]
         return max(min([latest, *starts]), latest - 10 * UNSEEN_SECONDS)
 
     def _run_drill(self, key: str | None, buffer: PacketBuffer) -> None:
@@ -124,3 +170,11 @@ class CameraWorker:
             if self._drill_alarm and self._health.clear and not rising:
                 self._incidents.alarmed(key, self._drill_alarm, buffer, drill=True)
                 self._drill_alarm = None
+
+
+def _try_pictures(capture: Capture, connection: Connection) -> None:
+    """A sub-stream takes over again only once it is seen to decode."""
+    packets, connection.next = connection.buffer.read(connection.next)
+    if list(connection.sampler.sample(packets, lambda: False)):
+        capture.delivered()
+        connection.buffer.forget_before(connection.sampler.sampled - BEFORE_SECONDS)

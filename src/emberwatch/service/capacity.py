@@ -30,6 +30,7 @@ _MEASURED_CPU_SECONDS = 0.6
 # These are measured on RTSP cameras by benchmarks/cameras.py; a file cannot show them.
 _RECEIVING = 0.4
 """What receiving packets adds to looking at them."""
+_CHECKS_MS_A_MEGAPIXEL = 0.6
 _SERVICE_MB, _CAMERA_MB, _MB_A_MEGAPIXEL = 300, 3, 7
 
 
@@ -42,6 +43,11 @@ class Capacity(NamedTuple):
     attentive_ms: float
     cameras: int
     limited_by: str
+
+
+def main_stream_share(width: int, height: int) -> float:
+    """Of one core, that checking a pair's main stream takes in a view with people in it."""
+    return _CHECKS_MS_A_MEGAPIXEL * width * height / 1e9
 
 
 def render_stream(name: str, folder: Path) -> Path:

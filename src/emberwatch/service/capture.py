@@ -2,29 +2,40 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from threading import Event
+from threading import Event, Thread
 from time import monotonic
 
 from emberwatch.address import Address
 from emberwatch.errors import InputError, internal_error
+from emberwatch.media import tls
 from emberwatch.media.live import arrivals, connect
 from emberwatch.media.packet_buffer import PacketBuffer
-from emberwatch.media.video import TIMEOUT_SECONDS, StalledError
-from emberwatch.pipeline.frame_sampler import LOOK_SECONDS, FrameSampler
-from emberwatch.service.reports import Finished, Lost, Report
-from emberwatch.service.watchdog import Watchdog
+from emberwatch.media.video import TIMEOUT_SECONDS, LoginRefusedError, StalledError
+from emberwatch.pipeline.frame_sampler import FrameSampler
+from emberwatch.service.reports import Assignment, Certificate, Finished, Lost, Report
+from emberwatch.service.watchdog import UNDECODABLE, Watchdog
 
 _RETRY_SECONDS = (0.5, 2.0)
-_REFUSED_RETRY_SECONDS = 30.0
-"""Cameras lock an account after a few wrong passwords in a row."""
+_REFUSED_RETRY_SECONDS = (60.0, 35 * 60.0)
+"""A camera that is starting may refuse once. After a few refusals it locks the account, usually
+for half an hour, and each further attempt starts that anew."""
 
 
-@dataclass
+def seconds_until_retry(refusals: int, worked: bool = False) -> float:
+    """`refusals` counts the logins that were refused since the last that was not."""
+    return _REFUSED_RETRY_SECONDS[refusals > 1] if refusals else _RETRY_SECONDS[not worked]
+
+
+def lost_by(error: InputError | None) -> Lost:
+    kind = "certificate" if isinstance(error, tls.CertificateChangedError) else "offline"
+    return Lost(error.cause if error else "the stream ended", kind)
+
+
+@dataclass(eq=False)
 class Connection:
     buffer: PacketBuffer
     sampler: FrameSampler
-    start: float
-    """Where its stream begins on the camera's clock, which runs on through reconnections."""
+    opened: float = field(default_factory=monotonic)
     next: int = 0
     failure: str | None = None
     """Set it to have the connection dropped."""
@@ -37,22 +48,44 @@ class Capture:
         self,
         address: Address,
         watchdog: Watchdog,
+        assignment: Callable[[], Assignment],
         arrived: Callable[[], None],
         report: Callable[[Report], None],
-        stop: Event,
     ) -> None:
         self.connection: Connection | None = None
-        self._address = address
-        self._watchdog = watchdog
+        self.lost: Lost | None = None
+        """Why it gives no pictures. `delivered` ends that."""
+        self.stop = Event()
+        self.thread = Thread(target=self.run, name="capture", daemon=True)
+        self.address = address
+        self.watchdog = watchdog
+        self._assignment = assignment
         self._arrived = arrived
         self._report = report
-        self._stop = stop
-        self._began = monotonic()
+        self._refusals = 0
+
+    def delivered(self) -> None:
+        """Its present connection has given a picture."""
+        self.watchdog.looked()
+        if self.connection and not self.connection.buffer.ended:
+            self.lost = None
+
+    def check(self, busy: bool) -> None:
+        """From another thread."""
+        if self.address.live and (lost := self.watchdog.check(busy)):
+            connected = self.connection and not self.connection.buffer.ended
+            self._lose(lost if connected else self.lost or lost)  # That cause is the more telling.
+            if lost.cause == UNDECODABLE and self.connection:
+                self.connection.failure = lost.cause
+
+    def _lose(self, lost: Lost) -> None:
+        self.lost = lost
+        self._report(lost)
 
     def run(self) -> None:
         """A file is played once, in real time. A live source is reconnected to for ever."""
         timeout = TIMEOUT_SECONDS
-        while not self._stop.is_set():
+        while not self.stop.is_set():
             error, before = None, self.connection
             try:
                 self._read(timeout)
@@ -60,52 +93,64 @@ class Capture:
                 error = raised
             except Exception as raised:
                 # A fault of ours on one stream must not leave that camera silently unwatched.
-                error = InputError(self._address.shown, internal_error(raised))
+                error = InputError(self.address.shown, internal_error(raised))
             self._await_last_looks()
-            if self._stop.is_set():
+            if self.stop.is_set():
                 break
-            if isinstance(error, StalledError) and timeout < self._watchdog.timeout:
-                timeout = self._watchdog.timeout
+            if isinstance(error, StalledError) and timeout < self.watchdog.timeout:
+                timeout = self.watchdog.timeout
                 continue  # It may only be slow. If it is not, the watchdog says so.
-            timeout = min(timeout, self._watchdog.timeout)
-            cause = error.cause if error else "the stream ended"
-            if error or self._address.live:
-                self._report(Lost(cause))
-            if not self._address.live:
+            timeout = min(timeout, self.watchdog.timeout)
+            self._refusals += isinstance(error, LoginRefusedError)
+            if error or self.address.live:
+                self._lose(lost_by(error))
+            if not self.address.live:
                 self._report(Finished(error))
                 break
             now = self.connection
             worked = bool(now and now is not before and now.sampler.sampled >= 0)
-            refused = "401" in cause or "403" in cause
-            self._stop.wait(_REFUSED_RETRY_SECONDS if refused else _RETRY_SECONDS[not worked])
+            refused = isinstance(error, LoginRefusedError)
+            self.stop.wait(seconds_until_retry(self._refusals * refused, worked))
+
+    def _trusted_certificate(self, timeout: float) -> str | None:
+        if self.address.scheme not in tls.SCHEMES:
+            return None
+        pinned = self._assignment().pins.get(origin := self.address.origin)
+        try:
+            trusted = tls.check_certificate(self.address, pinned, timeout)
+        except tls.CertificateChangedError as changed:
+            self._report(Certificate(origin, changed.offered, trusted=False))
+            raise
+        if trusted != pinned:
+            self._report(Certificate(origin, trusted, trusted=True))
+        return trusted
 
     def _read(self, timeout: float) -> None:
-        with connect(self._address, timeout) as video:
+        with connect(self.address, timeout, self._trusted_certificate(timeout)) as video:
             video.prepare_for_clips()
-            buffer, start = PacketBuffer(video.coding), monotonic() - self._began
-            if last := self.connection:
-                start = max(start, last.start + last.sampler.sampled + LOOK_SECONDS)
-            self.connection = connection = Connection(buffer, FrameSampler(video.decoder), start)
-            self._watchdog.connected()
+            video.coding.hardware, self._refusals = self._assignment().hardware, 0
+            buffer = PacketBuffer(video.coding)
+            self.connection = connection = Connection(buffer, FrameSampler(video.decoder))
+            self.watchdog.connected()
             try:
-                for packet in arrivals(video, self._stop):
+                for packet in arrivals(video, self.stop):
                     if packet:
                         buffer.add(packet)
                         if packet.keyframe:
-                            self._watchdog.keyframe()
+                            self.watchdog.keyframe()
                     elif connection.failure:
-                        raise InputError(self._address.shown, connection.failure)
+                        raise InputError(self.address.shown, connection.failure)
                     else:
-                        self._watchdog.heard()
+                        self.watchdog.heard()
                         self._arrived()
             finally:
                 buffer.ended = True
                 self._arrived()
-            if not self._address.live:
+            if not self.address.live:
                 self._await_last_looks()
                 video.require_frames()
 
     def _await_last_looks(self) -> None:
         connection = self.connection
-        while connection and not (connection.finished.wait(0.2) or self._stop.is_set()):
+        while connection and not (connection.finished.wait(0.2) or self.stop.is_set()):
             pass

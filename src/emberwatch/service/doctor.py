@@ -1,58 +1,64 @@
 """Trying each camera and notifier, and saying what to fix."""
 
+import math
 import os
 import shutil
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from threading import Event
+from functools import partial
 from typing import Literal, NamedTuple
 
-import numpy as np
-
+from emberwatch.address import Address
+from emberwatch.config.pins import Pins
 from emberwatch.config.settings import CameraSettings, NotifierSettings, Settings
 from emberwatch.config.warnings import warnings_of
+from emberwatch.discovery.onvif import find_channel
 from emberwatch.errors import InputError
-from emberwatch.media.decoder import Decoder, Packet
-from emberwatch.media.live import arrivals, connect
-from emberwatch.media.video import TIMEOUT_SECONDS, Video
 from emberwatch.notifications.http import Endpoint
 from emberwatch.notifications.notifiers import DeliveryError, make_notifier
 from emberwatch.panel.changes import timestamp
 from emberwatch.parallel import cores
-from emberwatch.pipeline.frame_sampler import UNSEEN_SECONDS, FrameSampler
-from emberwatch.pipeline.health import CAUSES, Health
+from emberwatch.pipeline.flame_size import smallest_flame
+from emberwatch.pipeline.frame_sampler import UNSEEN_SECONDS
+from emberwatch.pipeline.main_stream import DIFFERENT, differ
 from emberwatch.pipeline.pipeline import Pipeline
-from emberwatch.pipeline.rhythm import SLOW_SECONDS
-from emberwatch.service.capacity import QUIET_SHARE
+from emberwatch.service.advice import advice
+from emberwatch.service.capacity import QUIET_SHARE, main_stream_share
+from emberwatch.service.stream_trial import Trial, try_stream
 
-_LISTEN_SECONDS = (5.0, 12.0)
-_ADVICE = {
-    "401": "the user or password is wrong",
-    "403": "this user may not watch the stream",
-    "404": "the path after the host is wrong; the camera's manual has it",
-    "refused": "check the port, and that the stream is switched on in the camera",
-    "resolve": "check the host name",
-    "no video is arriving": "check the address, and that this machine can reach the camera",
-}
+Result = Literal["ok", "warning", "failed"]
 
 
 class Check(NamedTuple):
     subject: str
-    result: Literal["ok", "warning", "failed"]
+    result: Result
     message: str
     cpu_share: float = 0
     """Of one core, that the camera takes while it is quiet."""
+    trials: tuple[Trial, ...] = ()
+    """A camera's main stream, and any other."""
 
 
 def examine(settings: Settings) -> Iterator[Check]:
     pipeline, needed = Pipeline(settings.model, settings.size, threads=1), 0.0
+    pins, hardware = Pins(settings.data_dir).load(), settings.hardware_decoding
+    failures = list[str | None]()
     with ThreadPoolExecutor(16) as pool:
         notifiers = pool.map(try_notifier, settings.notifiers)
-        for check in pool.map(lambda camera: try_camera(camera, pipeline), settings.cameras):
+        listen = partial(try_stream, pipeline=pipeline, pins=pins, hardware=hardware)
+        checks = pool.map(partial(try_camera, listen), settings.cameras)
+        for camera, check in zip(settings.cameras, checks, strict=True):
             needed += check.cpu_share
+            failures += [trial.coding.hardware_failure for trial in check.trials]
             yield check
+            if check.result != "failed":
+                lens = camera.distance_metres, camera.lens_degrees
+                size = smallest_flame(check.trials[0].frame.size, *lens)
+                yield Check(f"smallest flame at {camera.name}", "ok", size)
         yield from notifiers
+    if hardware and failures:
+        yield _check_hardware(hardware, failures)
     if not settings.cameras:
         yield Check("cameras", "failed", "there are none; add one under `cameras`")
     for warning in warnings_of(settings.notifiers, settings.cameras):
@@ -73,8 +79,15 @@ def check_cpu(needed: float, available: int) -> Check:
     message = f"quiet cameras need about {needed:.2f} of {available} cores"
     if needed < QUIET_SHARE * available:
         return Check("CPU", "ok", message)
-    advice = "too little is left to look closer; use sub-streams, or keyframes every 2 s"
-    return Check("CPU", "failed", f"{message}, so {advice}")
+    remedy = "too little is left to look closer; use sub-streams, or keyframes every 2 s"
+    return Check("CPU", "failed", f"{message}, so {remedy}")
+
+
+def _check_hardware(hardware: str, failures: list[str | None]) -> Check:
+    if not (causes := list(filter(None, failures))):
+        return Check("hardware decoding", "ok", f"{hardware} decodes every stream")
+    message = f"{len(causes)} of {len(failures)} streams are decoded in software: {causes[0]}"
+    return Check("hardware decoding", "warning", f"{hardware}: {message}")
 
 
 def _check_folder(settings: Settings) -> Check:
@@ -103,50 +116,40 @@ def try_notifier(settings: NotifierSettings) -> Check:
     return Check(subject, "ok", "it took a test message")
 
 
-def try_camera(settings: CameraSettings, pipeline: Pipeline) -> Check:
-    subject, address = f"camera {settings.name}", settings.address()
+def try_camera(listen: Callable[[Address, CameraSettings], Trial], camera: CameraSettings) -> Check:
+    subject, main, sub = f"camera {camera.name}", camera.address(), camera.sub_address()
+    which = ""
     try:
-        with connect(address, SLOW_SECONDS if address.http else TIMEOUT_SECONDS) as video:
-            packets = _listen(video)
+        if main.scheme == "onvif":
+            channel = find_channel(main)
+            main, sub = channel.main.address, channel.sub.address if channel.sub else None
+        which = "its main stream, " * bool(sub)
+        trials = [listen(main, camera)]
+        which = "its sub-stream, "
+        trials += [listen(sub, camera)] if sub else []
     except InputError as error:
-        hints = [text for sign, text in _ADVICE.items() if sign in error.cause]
-        return Check(subject, "failed", ": ".join([str(error), *hints[:1]]))
-    keyframes = [index for index, packet in enumerate(packets) if packet.keyframe]
-    health = Health(settings.ignore_faults)
-    sampler = FrameSampler(Decoder(video.coding))
-    processor = pipeline.new_processor(pipeline.new_alarm(), health)
-    warm = keyframes[1] if len(keyframes) > 2 else len(packets) // 3
-    list(processor.take(sampler, packets[: warm + 1]))
-    started = time.thread_time()
-    list(processor.take(sampler, packets[warm + 1 :]))
-    used = time.thread_time() - started
-    list(processor.process(sampler.finish()))
-    if not processor.latest:
-        return Check(subject, "failed", "no frame could be decoded; set it to H.264 or H.265")
-
-    share = used / max(packets[-1].time - packets[warm].time, 1)
-    gaps = np.diff([packets[index].time for index in keyframes])
-    message = "{} at {}x{}".format(video.coding.codec.name, *processor.latest.size)
-    if health.card:
-        return Check(subject, "failed", f"{message}, but {CAUSES['no_signal']}", share)
-    if health.blank:
-        return Check(subject, "failed", f"{message}, with no detail: is the lens covered?", share)
-    if video.address.live and (not gaps.size or gaps.max() > UNSEEN_SECONDS):
-        apart = f"{gaps.max():.0f} s" if gaps.size else "many seconds"
-        advice = "which takes several times the CPU; set the I-frame interval to 2 s, and turn off"
-        return Check(
-            subject, "warning", f"{message}, keyframes {apart} apart, {advice} smart codecs", share
-        )
-    return Check(subject, "ok", message, share)
+        cause = ": ".join(filter(None, [f"{which}{error}", advice(error.cause)]))
+        return Check(subject, "failed", cause)
+    result, problem = _judge(trials, main.live)
+    share = trials[-1].cpu_share + (main_stream_share(*trials[0].frame.size) if sub else 0)
+    message = ", with a sub-stream of ".join(map(str, trials)) + (f", {problem}" if problem else "")
+    return Check(subject, result, message, share, tuple(trials))
 
 
-def _listen(video: Video) -> list[Packet]:
-    packets, keyframes, start = [], 0, time.monotonic()
-    for packet in arrivals(video, Event()) if video.address.live else video.packets():
-        if packet:
-            packets.append(packet)
-            keyframes += packet.keyframe
-        seconds = time.monotonic() - start if video.address.live else video.seconds
-        if seconds > _LISTEN_SECONDS[keyframes < 3]:
-            break
-    return packets
+def _judge(trials: list[Trial], live: bool) -> tuple[Result, str | None]:
+    main, watched = trials[0], trials[-1]
+    if blindness := main.blindness or watched.blindness:
+        return "failed", f"but {blindness}"
+    if main is not watched:
+        if differ(watched.frame.small, main.frame.small):
+            return "failed", f"but {DIFFERENT}"
+        if max(watched.frame.size) >= max(main.frame.size):
+            return "warning", "which is no smaller; are url and sub_url the wrong way round?"
+        if max(watched.frame.size) < max(watched.frame.small.shape):
+            return "warning", "which is less than the detector can use; set it to 640x360 or more"
+    if live and (watched.keyframe_seconds or math.inf) > UNSEEN_SECONDS:
+        apart = f"{watched.keyframe_seconds:.0f} s" if watched.keyframe_seconds else "many seconds"
+        remedy = "set the I-frame interval to 2 s, and turn off smart codecs"
+        remedy += ", or give a sub_url" * (main is watched)
+        return "warning", f"keyframes {apart} apart, which takes several times the CPU; {remedy}"
+    return "ok", None

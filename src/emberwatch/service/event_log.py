@@ -25,7 +25,7 @@ class EventLog:
         last = Now(wall, steady)
         self.last_run = None if stopped is None else (last.wall, stopped)
         """When the service was last known to run, and whether it then stopped cleanly."""
-        self.stopping = False
+        self.stopping, self.announced = False, 0
         self._marked_at = -math.inf
         self._steady_offset = last.steady + max(0, time.time() - last.wall) - time.monotonic()
 
@@ -59,6 +59,7 @@ class EventLog:
 
     def announce(self, events: Iterable[SiteEvent]) -> None:
         for event in events:
+            self.announced += 1
             for listener in list(self.listeners):
                 with suppress(Exception):  # A reader that has gone must not stop an alarm.
                     listener(event)

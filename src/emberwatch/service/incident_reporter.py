@@ -41,6 +41,7 @@ class _Reported:
     sightings: int = 0
     spots: int = 0
     memory_at: float = -math.inf
+    lacks_main: bool = False
 
 
 class IncidentReporter:
@@ -51,7 +52,8 @@ class IncidentReporter:
             Incident.resumed(*each): _Reported(key) for key, each in resumed.incidents.items()
         }
         alarm.open += self._reported
-        self._clips: dict[str, ClipRecorder] = {}
+        self._clips: dict[tuple[str, bool], ClipRecorder] = {}
+        """By key, and whether it is of a pair's main stream."""
         self._clips_lock = Lock()
 
     def apply(self, assignment: Assignment) -> None:
@@ -65,7 +67,7 @@ class IncidentReporter:
     def found(self, finding: Finding, buffer: PacketBuffer) -> None:
         kind, incident, peak = finding.transition
         if kind == "alarm":
-            self._reported[incident] = _Reported(key := uuid.uuid4().hex)
+            self._reported[incident] = _Reported(key := uuid.uuid4().hex, lacks_main=True)
             return self.alarmed(key, finding, buffer)
         picture = self._picture(finding) if kind == "escalate" else None
         self._report(Changed(self._reported[incident].key, kind, peak, picture))
@@ -90,7 +92,18 @@ class IncidentReporter:
         self._report(Alarmed(key, peak, picture, lead_up, _evidence(incident), memory, clip, drill))
         if recorder and not recorder.finished:
             with self._clips_lock:
-                self._clips[key] = recorder
+                self._clips[key, False] = recorder
+
+    def add_main_stream(self, buffer: PacketBuffer, picture: Picture) -> None:
+        """Give new incidents a clip and a snapshot from it, as it may open after the alarm."""
+        for incident, reported in self._reported.items():
+            if reported.lacks_main and picture.boxes:
+                reported.lacks_main = False
+                self._report(Changed(reported.key, "sharper", incident.peak, picture))
+                if buffer.coding.template:
+                    with suppress(av.FFmpegError), self._clips_lock:
+                        recorder = ClipRecorder(buffer, buffer.latest, buffer.latest)
+                        self._clips[reported.key, True] = recorder
 
     def followed(self) -> dict[str, Followed]:
         """The incidents that have been seen since the last call."""
@@ -110,18 +123,18 @@ class IncidentReporter:
 
     def advance_clips(self, last: bool = False) -> None:
         with self._clips_lock:
-            for key, recorder in list(self._clips.items()):
+            for (key, main), recorder in list(self._clips.items()):
                 if (chunks := recorder.advance(last)) or recorder.finished:
-                    self._report(Footage(key, chunks, recorder.finished))
+                    self._report(Footage(key, chunks, recorder.finished, main))
                 if recorder.finished:
-                    del self._clips[key]
+                    del self._clips[key, main]
 
     def shown(self, detections: Detections) -> Detections:
         """The boxes that are strong enough to show to people."""
         if not detections:
             return detections
         bars = np.array([self._alarm.thresholds[label] for label in detections.labels])
-        hidden = self._alarm.tracker.zones.hide(detections.boxes)
+        hidden = self._alarm.tracker.zones.hide(detections.boxes, detections.labels)
         return detections.select((detections.scores >= bars) & ~hidden)
 
     def _picture(self, finding: Finding) -> Picture:

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from threading import Event, Thread
 
-from emberwatch.config.settings import Settings
+from emberwatch.config.settings import RelaySettings, Settings
 from emberwatch.notifications.heartbeat import beat
 from emberwatch.notifications.http import Endpoint
 from emberwatch.notifications.notifiers import Indicators, Shown
@@ -15,7 +15,7 @@ class Outputs:
     def __init__(self, settings: Settings) -> None:
         url = settings.heartbeat
         self._heartbeat = Endpoint("heartbeat", url.get_secret_value()) if url else None
-        self._relays = [Relay(each) for each in settings.relays]
+        self.relays = {each.name: Relay(each) for each in settings.relays}
         self._protecting = False
 
     def start(self, alive: Callable[[], bool], stop: Event) -> None:
@@ -23,25 +23,44 @@ class Outputs:
             arguments = heartbeat, lambda: self._protecting and alive(), stop
             Thread(target=beat, args=arguments, name="heartbeat", daemon=True).start()
 
+    @property
+    def _relays(self) -> list[Relay]:
+        return list(self.relays.values())
+
+    def replace_relay(self, name: str | None, settings: RelaySettings | None) -> None:
+        """One that is taken out is left off, or a siren would sound for ever."""
+        relays = dict(self.relays)
+        if name is not None:
+            (old := relays.pop(name)).set(False)
+            old.stop(0)
+        self.relays = relays | ({settings.name: Relay(settings)} if settings else {})
+
     def faults(self) -> dict[str, str]:
         failing = {f"relay {r.settings.name}": r.failure for r in self._relays if r.failure}
         return {kind: f"{kind} is failing: {cause}" for kind, cause in failing.items()}
 
-    def update(self, site: Site) -> None:
+    def shown(self, site: Site) -> Shown:
         with site.change() as panel:
             cameras = {
                 name: Indicators(
-                    bool(panel.indicated(name)), bool(panel.faults.of(name)), panel.is_seeing(name)
+                    bool(panel.indicated(name)),
+                    bool(panel.faults.of(name)),
+                    panel.is_seeing(name),
+                    site.roster.entries[name].id,
                 )
                 for name in panel.cameras
             }
-            shown = Shown(cameras, bool(panel.indicated()), bool(panel.faults.of_service()))
+            return Shown(cameras, bool(panel.indicated()), bool(panel.faults.of_service()))
+
+    def update(self, site: Site) -> None:
+        with site.change() as panel:
+            shown = self.shown(site)
             self._protecting = self._is_protecting(site)
             siren = any(record.sounding for record in panel.alarms())
             signals = {
                 "alarm": shown.alarm,
                 "siren": siren,
-                "fault": panel.healthy and bool(cameras),
+                "fault": panel.healthy and bool(shown.cameras),
             }
         for sender in site.outbox.senders.values():
             sender.notifier.show(shown)

@@ -1,6 +1,6 @@
 """What passes between the service and a camera's worker, which may be on another machine."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple, Protocol, cast
 
@@ -9,14 +9,15 @@ import numpy as np
 
 from emberwatch.address import Address
 from emberwatch.alarm.incidents import Memory, Sighting
-from emberwatch.alarm.zones import Polygon
+from emberwatch.alarm.zones import Zone
+from emberwatch.config.settings import ViewFault
 from emberwatch.detections import Detection, Detections, Pixels
 from emberwatch.errors import InputError
 from emberwatch.media.clip_recorder import Chunk
 from emberwatch.media.drawing import draw
 from emberwatch.media.pictures import to_jpeg
 from emberwatch.media.scaling import resize
-from emberwatch.pipeline.health import Learned, ViewFault
+from emberwatch.pipeline.health import Learned
 
 PICTURE_SIDE = 1280
 
@@ -35,8 +36,11 @@ class Assignment(NamedTuple):
     """How the service wants a camera watched now."""
 
     address: Address
+    sub_address: Address | None
+    pins: Mapping[str, str]
+    hardware: str | None
     ignore_faults: Collection[ViewFault]
-    zones: Sequence[Polygon]
+    zones: Sequence[Zone]
     sensitivity: float
     eager: bool
     """Whether somebody is watching live."""
@@ -88,7 +92,7 @@ class Alarmed(NamedTuple):
 
 class Changed(NamedTuple):
     key: str
-    kind: Literal["escalate", "hidden", "clear", "replaced", "closed"]
+    kind: Literal["escalate", "hidden", "clear", "replaced", "closed", "sharper"]
     peak: Detection
     picture: Picture | None = None
 
@@ -110,6 +114,8 @@ class Looked(NamedTuple):
     incidents: dict[str, Followed]
     last: bool
     """Whether the connection has ended."""
+    view: int | None = 1
+    """The stop of a patrol that it shows."""
 
 
 class ViewsLearned(NamedTuple):
@@ -122,11 +128,21 @@ class Footage(NamedTuple):
     key: str
     clip: list[Chunk]
     last: bool
+    main: bool = False
+    """Whether it is of a pair's main stream."""
 
 
 class Lost(NamedTuple):
     cause: str
     kind: str = "offline"
+
+
+class Certificate(NamedTuple):
+    """One that a camera showed, and that is not its pinned one."""
+
+    origin: str
+    fingerprint: str
+    trusted: bool
 
 
 class Finished(NamedTuple):
@@ -139,7 +155,7 @@ class Bug(NamedTuple):
     cause: str
 
 
-Report = Alarmed | Changed | Looked | ViewsLearned | Footage | Lost | Finished | Bug
+Report = Alarmed | Changed | Looked | ViewsLearned | Footage | Lost | Certificate | Finished | Bug
 
 
 class CameraLink(Protocol):

@@ -5,6 +5,7 @@ from datetime import datetime
 from threading import Event
 from time import monotonic, sleep
 
+from emberwatch.config.added import with_added
 from emberwatch.config.settings import CameraSettings, Settings
 from emberwatch.errors import InputError
 from emberwatch.panel.changes import timestamp
@@ -12,6 +13,7 @@ from emberwatch.panel.panel import Panel
 from emberwatch.pipeline.pipeline import Pipeline
 from emberwatch.service.camera import Camera
 from emberwatch.service.cluster.scheduler_address import SchedulerAddress
+from emberwatch.service.identities import follow_identities
 from emberwatch.service.outputs import Outputs
 from emberwatch.service.site import Site
 from emberwatch.service.systemd import report_alive
@@ -29,9 +31,10 @@ class Service:
     def __init__(
         self, settings: Settings, cluster: SchedulerAddress | None = None, for_a_drill: bool = False
     ) -> None:
-        """One that runs `for_a_drill` leaves MQTT's states to whichever service shows them."""
-        self.settings = settings
-        self._outputs, self._for_a_drill = Outputs(settings), for_a_drill
+        """One that runs `for_a_drill` leaves MQTT's states, relays and the heartbeat alone."""
+        self.settings = settings = with_added(settings)
+        self.outputs = Outputs(Settings.model_validate({}) if for_a_drill else settings)
+        self._for_a_drill = for_a_drill
         # Cameras' jobs run side by side, so more threads for one picture would only spin.
         self.pipeline = Pipeline(settings.model, settings.size, threads=1)
         self.pool = WorkerPool(self.pipeline)
@@ -53,7 +56,10 @@ class Service:
 
     def start(self) -> None:
         self.pool.start()
+        with self.site.catching_bugs():
+            self.settings = follow_identities(self.settings, self.site)
         with self.site.change() as panel:
+            self.site.roster.keep_only(camera.name for camera in self.settings.cameras)
             panel.keep_only({camera.name for camera in self.settings.cameras})
             if last_run := self.site.event_log.last_run:
                 self._record_downtime(panel, *last_run)
@@ -61,9 +67,11 @@ class Service:
                 if not camera.address().live:
                     panel.stop_following(camera.name, "the video ended")
                 self.add_camera(camera)
+            self.site.roster.save()
         for sender in self.site.outbox.senders.values():
+            sender.notifier.show(self.outputs.shown(self.site))
             sender.start(None if self._for_a_drill else self.acknowledge)
-        self._outputs.start(lambda: self.alive, self.stop)
+        self.outputs.start(lambda: self.alive, self.stop)
 
     def _record_downtime(self, panel: Panel, since: float, stopped: bool) -> None:
         now = panel.changes.now.wall
@@ -77,16 +85,33 @@ class Service:
 
     def add_camera(self, settings: CameraSettings) -> None:
         with self.site.change() as panel:
-            camera = Camera(settings, self.site)
+            camera = Camera(settings, self.site, self.settings.hardware_decoding)
             panel.add_camera(camera.name, settings.area, settings.unattended)
             camera.tick(panel, self.settings.night)
             self.cameras = self.cameras | {camera.name: camera}
             self.pool.add(camera)
 
+    def change_camera(self, name: str, settings: CameraSettings, reconnect: bool = False) -> None:
+        """Its incidents, fault and snooze carry on. Its records have been renamed already."""
+        with self.site.change() as panel:
+            camera, order = self.cameras[name], list(self.cameras)
+            if reconnect or _connection(settings) != _connection(camera.settings):
+                camera.removed = True
+                self.pool.remove(camera)
+                self.add_camera(settings)
+                order[order.index(name)] = settings.name
+                self.cameras = {key: self.cameras[key] for key in order}
+            else:
+                camera.settings = settings
+                self.site.roster.enter(settings)
+                panel.route_camera(name, settings.area, settings.unattended)
+                camera.tick(panel, self.settings.night)
+
     def remove_camera(self, name: str) -> None:
         with self.site.change() as panel:
             self.cameras[name].removed = True
             self.cameras[name].views.forget()
+            self.site.roster.entries[name].state = "removed"
             self.pool.remove(self.cameras[name])
             panel.remove_camera(name)
             self.cameras = {key: camera for key, camera in self.cameras.items() if key != name}
@@ -111,13 +136,13 @@ class Service:
                 ended = self.cameras and all(camera.ended for camera in self.cameras.values())
                 with self.site.catching_bugs():
                     self._tick()
-                self.site.tick(self.pool.faults() | self._outputs.faults(), self.pool.unproven())
+                self.site.tick(self.pool.faults() | self.outputs.faults(), self.pool.unproven())
                 if ended:
                     break
         finally:
             self.stop.set()
             self.pool.stop(monotonic() + _STOP_SECONDS)
-            self._outputs.stop(monotonic() + _STOP_SECONDS)
+            self.outputs.stop(monotonic() + _STOP_SECONDS)
             self.site.close(monotonic() + _LAST_MESSAGES_SECONDS)
         return [camera.error for camera in self.cameras.values() if camera.error]
 
@@ -126,7 +151,7 @@ class Service:
         with self.site.change() as panel:
             for camera in self.cameras.values():
                 camera.tick(panel, self.settings.night)
-        self._outputs.update(self.site)
+        self.outputs.update(self.site)
         if monotonic() - self._pruned_at > _PRUNE_SECONDS:
             self._pruned_at = monotonic()
             with self.site.change():
@@ -136,3 +161,8 @@ class Service:
         # A restart does not mend a cluster, so only this machine's own jobs count.
         if self.pool.own_lag_seconds < _STUCK_SECONDS:
             report_alive()
+
+
+def _connection(camera: CameraSettings) -> tuple[object, ...]:
+    """What a worker is given only at its start."""
+    return camera.name, camera.address(), camera.sub_address(), camera.ignore_faults

@@ -10,8 +10,9 @@ from threading import RLock
 from time import monotonic
 from typing import Any
 
+from emberwatch.config.pins import Pins
 from emberwatch.config.settings import NotifierSettings, Settings
-from emberwatch.errors import internal_error
+from emberwatch.errors import InputError, internal_error
 from emberwatch.notifications.links import Links
 from emberwatch.notifications.outbox import Outbox
 from emberwatch.notifications.sender import Sender
@@ -21,6 +22,8 @@ from emberwatch.panel.routes import Route
 from emberwatch.service.event_log import EventLog
 from emberwatch.storage.database_file import set_aside, set_aside_in
 from emberwatch.storage.files import Files
+from emberwatch.storage.periods import Periods
+from emberwatch.storage.roster import Roster
 from emberwatch.storage.store import Store
 
 _NOTIFIER_PATIENCE_SECONDS = 60.0
@@ -36,6 +39,7 @@ class Site:
         self.files = Files(settings.data_dir)
         self.links = Links(settings.data_dir)
         self.outbox = Outbox(settings.notifiers, self.store, self.files, self.links)
+        self.roster, self.periods = Roster(self.store), Periods(self.store)
         self.event_log = EventLog(self.store)
         self.panel = Panel(
             self.event_log.now(),
@@ -51,6 +55,12 @@ class Site:
             with suppress(OSError):
                 set_aside(Path(self._damage.source))
                 self._damage = None
+        self.pins = Pins(settings.data_dir)
+        try:
+            self.pins.load()
+        except (InputError, OSError):
+            with suppress(OSError):
+                set_aside(self.pins.path)
         self._lock = RLock()
         self._depth = 0
         self._bug, self._bug_at = "", -math.inf
@@ -115,6 +125,24 @@ class Site:
             panel.routes.by_name[settings.name] = _route(settings)
             return self.outbox.add(settings)
 
+    def replace_notifier(self, name: str, settings: NotifierSettings) -> Sender:
+        with self.change() as panel:
+            sender = self.outbox.replace(name, settings)
+            del panel.routes.by_name[name]
+            panel.routes.by_name[settings.name] = _route(settings)
+            panel.routes.by_name[settings.name].on_duty = settings.is_on_duty(datetime.now())
+            panel.rename_notifier(name, settings.name)
+            if name != settings.name:
+                panel.faults.forget(panel.changes, None, f"notifier {name}")
+            return sender
+
+    def rename_camera(self, old: str, new: str) -> None:
+        """With all that is known of it."""
+        with self.change() as panel:
+            self.periods.close(old)
+            self.roster.rename(old, new)
+            panel.rename_camera(old, new)
+
     def remove_notifier(self, name: str) -> None:
         with self.change() as panel:
             del panel.routes.by_name[name]
@@ -138,6 +166,9 @@ class Site:
                 unproven.add(f"notifier {name}")
         with self.change() as panel:
             panel.set_service_faults(faults, unproven)
+            with self.catching_bugs():
+                states = {camera: panel.coverage(camera) for camera in panel.cameras}
+                self.periods.record(panel.changes.now, states)
             panel.changes.state_changed |= self.event_log.is_due_a_mark()
 
     def _storage_fault(self) -> str | None:
@@ -158,6 +189,7 @@ class Site:
     def close(self, deadline: float) -> None:
         with self.change() as panel:
             self.event_log.stopping = True
+            self.periods.record(panel.changes.now, {})
             panel.changes.records |= panel.open
             panel.changes.state_changed = True
         for sender in self.outbox.senders.values():

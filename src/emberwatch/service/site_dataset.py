@@ -16,20 +16,36 @@ from emberwatch.media.scaling import shrink
 from emberwatch.media.video import Video
 from emberwatch.panel.record import Record
 from emberwatch.service.site import Site
-from emberwatch.storage.search import Filter, search
+from emberwatch.storage.search import Filter, search_all
 
-_NEWEST = 500
+MAX_INCIDENTS = 2000
 _HELD_OUT_ONE_IN = 4
 _CLIP_FRAMES = 4
 
 
-def pack_site_dataset(site: Site, classes: tuple[str, ...], scratch: Path) -> Path | None:
-    """A ZIP file in `scratch`, if anything is marked. An incident's frames stay in one split."""
+def marked_incidents(site: Site, wanted: Filter) -> list[Record]:
+    """Oldest first. A drill's flame is rendered, and must not be learned from."""
+    marked: list[Record] = []
+    for verdict in ("false", "real"):
+        if wanted.verdict not in (None, verdict):
+            continue
+        for page in search_all(site.store, wanted.model_copy(update={"verdict": verdict})):
+            marked += [record for record in page if not record.drill]
+            if len(marked) > MAX_INCIDENTS:
+                cause = (
+                    f"a dataset may have at most {MAX_INCIDENTS:,} incidents; narrow the filters"
+                )
+                raise InputError("dataset", cause)
+    return sorted(marked, key=lambda record: record.id)
+
+
+def pack_site_dataset(
+    site: Site, marked: list[Record], classes: tuple[str, ...], scratch: Path
+) -> Path | None:
+    """A ZIP file in `scratch`, if they have pictures. An incident's frames stay in one split."""
     splits: Splits = {}
     for verdict in ("false", "real"):
-        marked = search(site.store, Filter(verdict=verdict), _NEWEST)
-        # A drill's flame is rendered, and must not be learned from.
-        for number, record in enumerate(r for r in reversed(marked) if not r.drill):
+        for number, record in enumerate(each for each in marked if each.verdict == verdict):
             boxes = [Detection(*box) for box in record.frame_boxes if box[0] in classes]
             truth = Detections.of(boxes if verdict == "real" else [], classes)
             split = "test" if number % _HELD_OUT_ONE_IN == 1 else "train"

@@ -5,22 +5,22 @@ from typing import cast
 import cv2
 import numpy as np
 
-from emberwatch.config.settings import slug
 from emberwatch.detections import Pixels
 from emberwatch.media.pictures import to_jpeg
 from emberwatch.media.scaling import resize
 from emberwatch.pipeline.health import Learned
 from emberwatch.service.reports import Picture, ViewsLearned
 from emberwatch.service.site import Site
+from emberwatch.storage.files import view_token
 
 _SIDE = 512
 
 
 class ViewStore:
-    def __init__(self, site: Site, camera: str, live: bool) -> None:
+    def __init__(self, site: Site, camera: str, id: str, live: bool) -> None:
         """Nothing is kept of a file: the next one of that name may show something else."""
         self._site, self._id, self._live = site, f"views:{camera}", live
-        self.token = f"view-{slug(camera)}"
+        self.token = view_token(id)
 
     def learned(self) -> Learned:
         row = self._site.store.get("states", self._id)

@@ -24,15 +24,15 @@ class Watchdog:
         self._rhythm = rhythm
         self._http = http
         self._heard_at = self._looked_at = monotonic()
-        self._ever_looked = self._decoding = self._had_keyframe = False
+        self._ever_looked = self.decoding = self._had_keyframe = False
 
     def connected(self) -> None:
         self._heard_at = self._looked_at = monotonic()
-        self._decoding = self._had_keyframe = False
+        self.decoding = self._had_keyframe = False
 
     def keyframe(self) -> None:
         """Nothing can be decoded before a connection's first."""
-        if not (self._had_keyframe or self._decoding):
+        if not (self._had_keyframe or self.decoding):
             self._had_keyframe, self._looked_at = True, monotonic()
 
     def heard(self) -> None:
@@ -40,7 +40,7 @@ class Watchdog:
 
     def looked(self) -> None:
         self._looked_at = monotonic()
-        self._ever_looked = self._decoding = True
+        self._ever_looked = self.decoding = True
 
     @property
     def timeout(self) -> float:
@@ -59,11 +59,12 @@ class Watchdog:
         if rhythm is None and self._ever_looked:
             return Lost(SLOW, "slow") if silent > SLOW_SECONDS else None
         limit = SLOW_SECONDS if self._http else _FIRST_PACKET_SECONDS
-        if rhythm is not None:
-            limit = max(_SILENT_SECONDS, _MISSED_PICTURES * rhythm)
+        if rhythm is not None and (self._ever_looked or not self._http):
+            usual = _SILENT_SECONDS if self._ever_looked else _FIRST_PACKET_SECONDS
+            limit = max(usual, _MISSED_PICTURES * rhythm)
         if silent > limit:
             return Lost(NO_VIDEO)
-        patient = busy or not self._decoding
+        patient = busy or not self.decoding
         limit = max(limit, _FIRST_PICTURE_SECONDS if patient else _UNDECODABLE_SECONDS)
-        limit = limit if self._decoding or self._had_keyframe else _FIRST_KEYFRAME_SECONDS
+        limit = limit if self.decoding or self._had_keyframe else _FIRST_KEYFRAME_SECONDS
         return Lost(UNDECODABLE) if self._heard_at - self._looked_at > limit else None

@@ -9,6 +9,8 @@ from emberwatch.service.job_queue import JobQueue
 from emberwatch.service.reports import CameraLink
 
 OVERLOAD = "there is too little CPU for these cameras, so they are looked at less often"
+_STAGGER = 0.3
+"""Seconds between cameras' first checks of their main streams."""
 
 
 class WorkerPool:
@@ -40,15 +42,15 @@ class WorkerPool:
         self._jobs.start()
 
     def add(self, camera: CameraLink) -> None:
-        worker = CameraWorker(camera, self._pipeline, self._jobs)
+        worker = CameraWorker(camera, self._pipeline, self._jobs, _STAGGER * len(self._workers))
         with self._lock:
             self._workers[camera] = worker
-        worker.thread.start()
+        worker.streams.thread.start()
 
     def remove(self, camera: CameraLink) -> None:
         with self._lock:
             if worker := self._workers.pop(camera, None):
-                worker.stop.set()
+                worker.streams.close()
                 self._removed.append(worker)
 
     def tick(self) -> None:
@@ -62,6 +64,6 @@ class WorkerPool:
         for camera in list(self._workers):
             self.remove(camera)
         for worker in workers:
-            worker.thread.join(max(0, deadline - monotonic()))
+            worker.streams.thread.join(max(0, deadline - monotonic()))
         self._jobs.stop(deadline + 0.5)
         self.tick()

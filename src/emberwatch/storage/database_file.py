@@ -49,6 +49,30 @@ def in_memory(copy_of: Path | None) -> sqlite3.Connection:
     return db
 
 
+def connect_to_read(path: Path) -> sqlite3.Connection:
+    """It changes nothing: an older version is migrated in memory."""
+    db = sqlite3.connect(f"{path.absolute().as_uri()}?mode=rw", timeout=10, uri=True)
+    try:
+        _require_known_version(db, path)
+        db.execute("PRAGMA query_only = ON")
+        current = db.execute("PRAGMA user_version").fetchone()[0] == len(_MIGRATIONS)
+    except BaseException:
+        db.close()
+        raise
+    if current:
+        return db
+    db.close()
+    return in_memory(path)
+
+
+def check(path: Path) -> None:
+    """Of a copy that nothing is using."""
+    with closing(sqlite3.connect(f"{path.absolute().as_uri()}?immutable=1", uri=True)) as db:
+        _require_known_version(db, path)
+        if db.execute("PRAGMA quick_check(1)").fetchone() != ("ok",):
+            raise sqlite3.DatabaseError("its store fails SQLite's check")
+
+
 def _require_known_version(db: sqlite3.Connection, path: Path) -> None:
     if db.execute("PRAGMA user_version").fetchone()[0] > len(_MIGRATIONS):
         raise InputError(path, "it was written by a newer Emberwatch; upgrade to open it")

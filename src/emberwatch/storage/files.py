@@ -15,12 +15,16 @@ from emberwatch.media.clip_recorder import Chunk
 from emberwatch.media.clips import write_playable
 from emberwatch.panel.changes import timestamp
 
-Kind = Literal["snapshot.jpg", "frame.jpg", "clip.mkv", "clip.mp4"]
+Kind = Literal["snapshot.jpg", "frame.jpg", "clip.mkv", "clip.mp4", "main.mkv", "main.mp4"]
 _UNSAVED_KEPT = 200
 
 
 def new_token(id: int, time: float) -> str:
     return f"{timestamp(time).replace(':', '')}-{id}-{secrets.token_hex(3)}"
+
+
+def view_token(camera_id: str) -> str:
+    return f"view-{camera_id}"
 
 
 class Files:
@@ -35,6 +39,10 @@ class Files:
     def path(self, token: str, kind: Kind) -> Path:
         return self._folder / f"{token}-{kind}"
 
+    def clip(self, token: str, main: bool) -> Path:
+        """Of the stream that was being watched, or of a pair's main stream."""
+        return self.path(token, "main.mkv" if main else "clip.mkv")
+
     def save(self, token: str, kind: Kind, content: bytes) -> None:
         with self._lock:
             self._unsaved[self.path(token, kind)] = content
@@ -47,17 +55,19 @@ class Files:
             try:
                 for path, content in list(self._unsaved.items()):
                     self._folder.mkdir(exist_ok=True)
-                    path.write_bytes(content)
+                    # A backup may be reading the one that this replaces.
+                    (staged := path.with_suffix(".partial")).write_bytes(content)
+                    staged.replace(path)
                     del self._unsaved[path]
                 self.failure = None
             except OSError as error:
                 self.failure = error.strerror
 
-    def write_clip(self, token: str, chunks: Iterable[Chunk]) -> None:
+    def write_clip(self, token: str, chunks: Iterable[Chunk], main: bool = False) -> None:
         """A clip is never worth an alarm. If the disk is full, the store reports that."""
         with suppress(OSError):
             self._folder.mkdir(exist_ok=True)
-            (path := self.path(token, "clip.mkv")).touch()
+            (path := self.clip(token, main)).touch()
             with path.open("rb+") as file:
                 for offset, data in chunks:
                     file.seek(offset)
@@ -69,9 +79,9 @@ class Files:
             return self._unsaved.get(path) or path.read_bytes()
         return None
 
-    def playable(self, token: str, fresh: bool) -> Path | None:
+    def playable(self, token: str, fresh: bool, main: bool = False) -> Path | None:
         """The clip as browsers take it. If `fresh`, it is made again if the clip has grown."""
-        clip, copy = self.path(token, "clip.mkv"), self.path(token, "clip.mp4")
+        copy = (clip := self.clip(token, main)).with_suffix(".mp4")
         with self._converting:
             try:
                 if not copy.exists() or (fresh and copy.stat().st_mtime <= clip.stat().st_mtime):

@@ -7,6 +7,9 @@ from emberwatch.config.settings import Retention
 from emberwatch.storage.files import Files
 from emberwatch.storage.store import DIGEST, Store
 
+DELETED_UNTIL = "deleted until"
+_PERIOD_DAYS = 1100
+"""The least time for which it is kept how long each camera watched."""
 _AT_ONCE = 500
 _SETTLED_SECONDS = 60
 _CATCH_UP = 4
@@ -47,6 +50,12 @@ class Pruner:
         sql = f"SELECT min(id) AS id FROM {table} WHERE {column} BETWEEN ? AND ?"
         return self._store.query(sql, oldest, time.time())[0]["id"] or math.inf
 
+    def _note_deleted(self, time: float) -> None:
+        """A report must not take a time whose records are gone for a calm one."""
+        before = self._store.get("states", DELETED_UNTIL)
+        if not before or time > before["body"]:
+            self._store.put("states", {"id": DELETED_UNTIL, "body": time})
+
     def prune(self) -> bool:
         """Do a share of the work, and say whether any is left."""
         now = self._now()
@@ -79,11 +88,12 @@ class Pruner:
             if found and found["verdict"] != "real" and (candidate["old"] or excess > 0):
                 self._files.delete(found["token"])
                 store.delete("incidents", found["id"])
+                self._note_deleted(found["alarm"])
                 excess, deleted = excess - (found["bytes"] or 0), deleted + 1
         store.commit()
 
         stale = store.query(
-            "SELECT id FROM events WHERE id < ? AND time BETWEEN ? AND ? AND NOT EXISTS"
+            "SELECT id, time FROM events WHERE id < ? AND time BETWEEN ? AND ? AND NOT EXISTS"
             " (SELECT 1 FROM incidents WHERE incidents.id = events.incident) LIMIT ?",
             self._first_recent("events", "time", oldest),
             _UNSET_CLOCK,
@@ -92,5 +102,10 @@ class Pruner:
         )
         for row in stale:
             store.delete("events", row["id"])
+            self._note_deleted(row["time"])
+        old = min(oldest, now - 86400 * _PERIOD_DAYS)
+        for row in store.query("SELECT id, end FROM periods ORDER BY id LIMIT ?", _AT_ONCE):
+            if _UNSET_CLOCK < row["end"] < old:
+                store.delete("periods", row["id"])
         store.commit()
         return not store.failure and _AT_ONCE in (len(unmeasured), deleted, len(stale))

@@ -1,5 +1,6 @@
 """The SQLite store. A write that fails is kept in memory and tried again: it stops no alarm."""
 
+import errno
 import json
 import math
 import sqlite3
@@ -13,7 +14,7 @@ from typing import Any
 from filelock import FileLock, Timeout
 
 from emberwatch.atomic import replacing
-from emberwatch.errors import InputError
+from emberwatch.errors import InputError, require_file
 from emberwatch.storage import database_file
 
 FILE_NAME = "emberwatch.db"
@@ -34,6 +35,19 @@ def _decoded(columns: Iterable[tuple[str, Any]]) -> Row:
 
 def _row(cursor: sqlite3.Cursor, values: tuple[Any, ...]) -> Row:
     return _decoded(zip((column[0] for column in cursor.description), values, strict=True))
+
+
+@contextmanager
+def reading(folder: Path) -> Iterator[sqlite3.Connection]:
+    """The store as it is at one moment, whether or not a service is using it."""
+    require_file(path := folder / FILE_NAME)
+    try:
+        with closing(database_file.connect_to_read(path)) as db:
+            db.row_factory = _row
+            db.execute("BEGIN")
+            yield db
+    except sqlite3.Error as error:
+        raise InputError(path, error) from None
 
 
 class Store:
@@ -149,6 +163,20 @@ class Store:
     def query(self, sql: str, *values: Any) -> list[Row]:
         with self._lock:
             return self._db.execute(sql, values).fetchall()
+
+    def execute(self, statements: Iterable[str], values: Row) -> None:
+        """Changes to many rows, together and at once. Unlike staged ones, they may fail."""
+        with self._lock:
+            self._retry_at = 0
+            self.commit()
+            try:
+                if self._failure:
+                    raise sqlite3.OperationalError(self._failure)
+                with self._db:
+                    for sql in statements:
+                        self._db.execute(sql, values)
+            except sqlite3.Error as error:
+                raise OSError(errno.EIO, str(error)) from None
 
     @contextmanager
     def transaction(self) -> Iterator[None]:

@@ -7,27 +7,24 @@ from fastapi import APIRouter, HTTPException, Response
 from fastapi.concurrency import run_in_threadpool
 from pydantic import BaseModel, Field
 
-from emberwatch.config.settings import Sensitivity, Strict, Zone
-from emberwatch.console.api.context import TheCamera, TheService, User, gives
+from emberwatch.config.fields import Strict
+from emberwatch.console.api.context import Admin, Operator, TheCamera, TheService, gives
 from emberwatch.console.api.views import Camera
+from emberwatch.errors import RefusedError
 from emberwatch.media.pictures import to_jpeg
-from emberwatch.panel.panel import MAX_SNOOZE_MINUTES, RefusedError
+from emberwatch.panel.panel import MAX_SNOOZE_MINUTES
 
 router = APIRouter(prefix="/cameras", tags=["cameras"])
 
 _LIVE_SECONDS = 3.0
 
 
-class Changes(Strict):
-    """Keys that are left out stay as they are."""
-
-    ignore: list[Zone] = Field([], max_length=50)
-    sensitivity: Sensitivity = "normal"
-    night_sensitivity: Sensitivity | None = None
-
-
 class Snooze(Strict):
     minutes: float = Field(ge=0, le=MAX_SNOOZE_MINUTES, description="0 ends a snooze.")
+
+
+class Fingerprint(Strict):
+    certificate: str = Field(description="As the camera's `certificate` gave it.")
 
 
 class DrillResult(BaseModel):
@@ -54,20 +51,13 @@ async def picture(camera: TheCamera, service: TheService, live: bool = False) ->
         camera.eager_until = monotonic() + _LIVE_SECONDS
     if not (latest := camera.picture):
         raise HTTPException(404, "the camera has sent no picture yet")
+    headers = {"X-View": str(camera.view or "")}
     pixels = latest.drawn() if live else latest.drawn(service.pipeline.detector.size)
-    return Response(to_jpeg(pixels, quality=80), media_type="image/jpeg")
-
-
-@router.patch("/{camera}")
-def change_camera(changes: Changes, camera: TheCamera, service: TheService, user: User) -> Camera:
-    """It applies at once, and holds until the settings file changes the same key."""
-    if values := changes.model_dump(exclude_unset=True):
-        camera.controls.change(user, **values)
-    return Camera.of(camera, service)
+    return Response(to_jpeg(pixels, quality=80), media_type="image/jpeg", headers=headers)
 
 
 @router.post("/{camera}/snooze")
-def snooze(request: Snooze, camera: TheCamera, service: TheService, user: User) -> Camera:
+def snooze(request: Snooze, camera: TheCamera, service: TheService, user: Operator) -> Camera:
     """Incidents are recorded but not notified meanwhile. Faults still are."""
     with service.site.change() as panel:
         panel.snooze(camera.name, request.minutes, user)
@@ -75,7 +65,7 @@ def snooze(request: Snooze, camera: TheCamera, service: TheService, user: User) 
 
 
 @router.post("/{camera}/drill")
-async def drill(camera: TheCamera, service: TheService) -> DrillResult:
+async def drill(camera: TheCamera, service: TheService, user: Operator) -> DrillResult:
     """Run a drill, and answer when it is over. It gives way to a real alarm, with 409."""
     started = await run_in_threadpool(camera.start_drill)
     while not (started.result or camera.removed or service.stop.is_set()):
@@ -99,7 +89,24 @@ def view_change(camera: TheCamera, service: TheService) -> Response:
 
 
 @router.post("/{camera}/accept-view")
-def accept_view(camera: TheCamera, service: TheService, user: User) -> Camera:
+def accept_view(camera: TheCamera, service: TheService, user: Operator) -> Camera:
     """Have a camera whose view has changed forget the old one, and learn this."""
     camera.accept_view(user)
     return Camera.of(camera, service)
+
+
+@router.post("/{camera}/accept-certificate")
+def accept_certificate(
+    shown: Fingerprint, camera: TheCamera, service: TheService, user: Admin
+) -> Camera:
+    """Trust a changed certificate, and so send the camera its password again."""
+    camera.accept_certificate(shown.certificate, user)
+    return Camera.of(camera, service)
+
+
+@router.post("/{camera}/reconnect", status_code=204)
+def reconnect(camera: TheCamera, service: TheService, user: Operator) -> None:
+    """Try a faulty camera now, though it may be waiting out a refused login."""
+    with service.site.change() as panel:
+        if not camera.removed and panel.faults.of(camera.name):
+            service.change_camera(camera.name, camera.settings, reconnect=True)

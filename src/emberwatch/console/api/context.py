@@ -1,10 +1,10 @@
 """What routes are handed."""
 
-from typing import Annotated, Any
+from typing import Annotated, Any, get_args
 
 from fastapi import Depends, HTTPException, Path, Request, Response
 
-from emberwatch.config.settings import slug
+from emberwatch.console.accounts import Role
 from emberwatch.console.logins import Logins
 from emberwatch.panel.record import Record
 from emberwatch.service.camera import Camera
@@ -20,21 +20,29 @@ async def _logins(request: Request) -> Logins:
     return request.app.state.logins
 
 
-async def _user(request: Request) -> str:
-    return request.state.user
+def _at_least(role: Role) -> Any:
+    async def user(request: Request) -> str:
+        name, own = request.state.user
+        if get_args(Role).index(own) < get_args(Role).index(role):
+            raise HTTPException(403, f"that takes the {role} role, and yours is {own}")
+        return name
+
+    return Depends(user)
 
 
 TheService = Annotated[Service, Depends(_service)]
 TheLogins = Annotated[Logins, Depends(_logins)]
-User = Annotated[str, Depends(_user)]
+ADMINS_ONLY = _at_least("admin")
+Operator = Annotated[str, _at_least("operator")]
+Admin = Annotated[str, ADMINS_ONLY]
 
 
 async def _camera(
-    camera: Annotated[str, Path(description="Its `id`.")], service: TheService
+    camera: Annotated[str, Path(description="Its `id`, or its name.")], service: TheService
 ) -> Camera:
-    for name, found in service.cameras.items():
-        if camera in (name, slug(name)):
-            return found
+    cameras = service.cameras
+    if found := next((c for c in cameras.values() if c.id == camera), cameras.get(camera)):
+        return found
     raise HTTPException(404, "there is no such camera")
 
 

@@ -4,14 +4,18 @@ import asyncio
 import json
 from collections.abc import AsyncIterator
 from contextlib import suppress
+from functools import lru_cache
+from time import monotonic
 
 from fastapi import APIRouter, Request, Response
 from fastapi.responses import StreamingResponse
 
+from emberwatch.console.accounts import Role
 from emberwatch.console.api.context import TheLogins, TheService, gives
 from emberwatch.console.api.views import Status
 from emberwatch.console.logins import COOKIE
 from emberwatch.panel.changes import SiteEvent
+from emberwatch.service.service import Service
 
 router = APIRouter(tags=["events"])
 
@@ -19,9 +23,15 @@ _STATUS_SECONDS = 2.0
 _MAX_BEHIND = 1000
 
 
+@lru_cache(maxsize=3)
+def _status_text(service: Service, role: Role, moment: object) -> str:
+    """Made once for all the streams, however many are open."""
+    return Status.of(service, role).model_dump_json()
+
+
 @router.get("/status")
-def status(service: TheService) -> Status:
-    return Status.of(service)
+def status(request: Request, service: TheService) -> Status:
+    return Status.of(service, request.state.user.role)
 
 
 @router.get("/live", **gives("text/event-stream"))
@@ -44,11 +54,12 @@ async def live(request: Request, service: TheService, logins: TheLogins) -> Resp
         listeners.append(listen)
         try:
             yield "retry: 1000\n\n"
-            while not service.stop.is_set() and logins.identify(*credentials):
+            while not service.stop.is_set() and (user := logins.identify(*credentials)):
                 woken.clear()
                 while events:
                     yield f"data: {json.dumps(events.pop(0))}\n\n"
-                yield f"event: status\ndata: {Status.of(service).model_dump_json()}\n\n"
+                moment = service.site.event_log.announced, int(monotonic())
+                yield f"event: status\ndata: {_status_text(service, user.role, moment)}\n\n"
                 with suppress(TimeoutError):
                     await asyncio.wait_for(woken.wait(), _STATUS_SECONDS)
         finally:

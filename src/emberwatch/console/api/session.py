@@ -3,9 +3,10 @@
 from fastapi import APIRouter, HTTPException, Request, Response
 from pydantic import BaseModel
 
-from emberwatch.config.settings import Strict
-from emberwatch.console.api.context import TheLogins, User
-from emberwatch.console.logins import COOKIE, SESSION_SECONDS, TooManyAttemptsError
+from emberwatch.config.fields import Strict
+from emberwatch.console.accounts import Role
+from emberwatch.console.api.context import TheLogins
+from emberwatch.console.logins import COOKIE, SESSION_SECONDS, Logins, TooManyAttemptsError
 
 router = APIRouter(tags=["access"])
 
@@ -17,11 +18,12 @@ class Credentials(Strict):
 
 class Me(BaseModel):
     name: str
+    role: Role
     signed_in: bool
 
 
-@router.post("/login", status_code=204)
-def login(given: Credentials, request: Request, response: Response, logins: TheLogins) -> None:
+def check_login(given: Credentials, request: Request, logins: Logins) -> str:
+    """A new session's cookie."""
     try:
         address = request.client.host if request.client else ""
         cookie = logins.sign_in(given.name.strip(), given.password, address)
@@ -29,6 +31,12 @@ def login(given: Credentials, request: Request, response: Response, logins: TheL
         raise HTTPException(429, "too many attempts; wait five minutes") from None
     if not cookie:
         raise HTTPException(401, "the name or the password is wrong")
+    return cookie
+
+
+@router.post("/login", status_code=204)
+def login(given: Credentials, request: Request, response: Response, logins: TheLogins) -> None:
+    cookie = check_login(given, request, logins)
     secure = "https" in (request.url.scheme, request.headers.get("origin", "").partition(":")[0])
     response.set_cookie(
         COOKIE, cookie, SESSION_SECONDS, secure=secure, httponly=True, samesite="strict"
@@ -42,5 +50,6 @@ def logout(request: Request, response: Response, logins: TheLogins) -> None:
 
 
 @router.get("/me")
-def me(user: User, logins: TheLogins) -> Me:
-    return Me(name=user, signed_in=logins.required)
+def me(request: Request, logins: TheLogins) -> Me:
+    name, role = request.state.user
+    return Me(name=name, role=role, signed_in=logins.required)

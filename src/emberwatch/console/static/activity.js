@@ -1,26 +1,32 @@
 // All that has happened, and who did it.
 
-import { api } from "./api.js";
-import { button, el, hint } from "./dom.js";
+import { el, heading, hint, link } from "./dom.js";
+import { cameraChoice, filterForm } from "./filters.js";
+import { pagedList } from "./paging.js";
 import { describe, moment } from "./words.js";
 
-const PAGE = 100;
+const KINDS = [
+  ["alarm escalate reminder clear close", "Alarms"],
+  ["fault recovered downtime", "Faults and downtime"],
+  ["acknowledge mark", "Answers"],
+  ["snooze wake", "Snoozes"],
+  ["drill", "Drills"],
+  ["add remove change rename accept", "Set-up"],
+];
+
+const entry = (event) => el("p", { class: "entry" },
+  el("time", {}, moment(event.time)),
+  el("span", {}, el("strong", {}, event.camera ?? "Service"), " ", describe(event), " ",
+    event.incident && link(`incident ${event.incident}`, `#/incidents/${event.incident}`)));
 
 export function activityPage() {
-  const list = el("div", { class: "card" });
-  let oldest;
-  const more = button("Show older", load);
-  async function load() {
-    more.hidden = true;
-    const events = await api(`events?limit=${PAGE}${oldest ? `&before=${oldest}` : ""}`);
-    if (!oldest && !events.length) list.append(hint("Nothing has happened yet."));
-    oldest = events.at(-1)?.number;
-    more.hidden = events.length < PAGE;
-    list.append(...events.map((event) => el("p", { class: "entry" },
-      el("time", {}, moment(event.time)),
-      el("span", {}, el("strong", {}, event.camera ?? "Service"), " ", describe(event), " ",
-        event.incident && el("a", { href: `#/incidents/${event.incident}` }, `incident ${event.incident}`)))));
-  }
-  load();
-  return { node: [el("div", { class: "heading" }, el("h1", {}, "Activity")), list, more] };
+  const list = pagedList("events", "number", (events, filtered) =>
+    el("div", { class: "card" }, events.map(entry), !events.length && hint(filtered ? "Nothing matches." : "Nothing has happened yet.")));
+  const filters = filterForm({ camera: cameraChoice(), event: ["Kind", KINDS], by: ["Done by"] }, (query) => {
+    const kinds = query.get("event")?.split(" ") ?? [];
+    query.delete("event");
+    for (const kind of kinds) query.append("event", kind);
+    return list.show(query);
+  });
+  return { node: [heading("Activity"), filters, list.nodes], update: list.update };
 }

@@ -1,51 +1,49 @@
-// The HTTP API, and the stream that keeps `state` current.
+// The HTTP API, and the status that keeps `state` current.
 
 const SILENCE_MS = 6000;
+const ROLES = ["viewer", "operator", "admin"];
 
 // `link` is "connecting", "live", "lost" or "signed out".
 export const state = { link: "connecting", status: null, heard: Date.now() };
+export const may = (role) => ROLES.indexOf(state.status?.role) >= ROLES.indexOf(role);
+export const TIME_ZONE = Intl.DateTimeFormat().resolvedOptions().timeZone;
 
-export async function api(path, method = "GET", body) {
-  const json = body && { body: JSON.stringify(body), headers: { "Content-Type": "application/json" } };
-  const reply = await fetch(`api/${path}`, { method, ...json }).catch(() => {
+const poller = new Worker("static/poll.js");
+
+function problemText({ loc, msg }) {
+  const key = loc.findLast((part) => typeof part === "string" && part !== "body" && part !== "query");
+  return (key ? `${key.replaceAll("_", " ")}: ` : "") + msg.replace("Value error, ", "");
+}
+
+// Gives the reply, or throws what the service said was wrong.
+export async function request(path, method = "GET", body) {
+  const json = { body: JSON.stringify(body), headers: { "Content-Type": "application/json" } };
+  const content = body instanceof Blob ? { body } : body && json;
+  const reply = await fetch(`api/${path}`, { method, ...content }).catch(() => {
     throw new Error("the service did not answer");
   });
-  const result = await reply.json().catch(() => null);
-  if (reply.ok) return result;
-  const detail = result?.detail ?? `the service answered ${reply.status}`;
-  const text = Array.isArray(detail) ? detail.map((problem) => problem.msg).join("; ") : detail;
-  throw Object.assign(new Error(text.replace("Value error, ", "")), { status: reply.status });
+  if (method !== "GET") poller.postMessage("now");
+  if (reply.ok) return reply;
+  const detail = (await reply.json().catch(() => null))?.detail ?? `the service answered ${reply.status}`;
+  throw new Error(Array.isArray(detail) ? detail.map(problemText).join("; ") : detail);
 }
+
+export const api = async (...given) => (await request(...given)).json().catch(() => null);
 
 // It answers the incident as it was shown. If that has got worse since, the service refuses.
 export const answer = ({ id, revision }, action) => api(`incidents/${id}/${action}`, "POST", { revision });
 
 export function follow(changed) {
-  let source, opened;
-  function open() {
-    source?.close();
-    opened = Date.now();
-    source = new EventSource("api/live");
-    source.addEventListener("status", (message) => {
-      const status = JSON.parse(message.data);
-      Object.assign(state, { status, link: status.alive ? "live" : "lost", heard: Date.now() });
-      changed();
-    });
-    source.onerror = lose;
-  }
-  async function lose() {
-    if (state.link === "live") state.link = "lost";
-    changed();
-    const refusal = await api("me").then(() => null, (error) => error);
-    if (state.link !== "live") state.link = refusal?.status === 401 ? "signed out" : "lost";
+  // A connection can die without an error, and a phone can sleep, so silence counts as a loss.
+  function check() {
+    if (Date.now() - state.heard >= SILENCE_MS && state.link !== "signed out") state.link = "lost";
     changed();
   }
-  open();
-  // A connection can die without an error, so silence counts as one.
-  setInterval(() => {
-    if (Date.now() - state.heard < SILENCE_MS) return;
-    if (state.link !== "signed out") state.link = "lost";
-    changed();
-    if (Date.now() - opened > SILENCE_MS) open();
-  }, 1000);
+  poller.onmessage = ({ data: { status, at, refused } }) => {
+    if (status) Object.assign(state, { status, link: status.alive ? "live" : "lost", heard: at });
+    else state.link = refused === 401 ? "signed out" : "lost";
+    check();
+  };
+  setInterval(() => Date.now() - state.heard >= SILENCE_MS && check(), 1000);
+  document.addEventListener("visibilitychange", check);
 }

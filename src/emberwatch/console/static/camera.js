@@ -1,68 +1,90 @@
 // One camera, live, with its snooze, zones and sensitivity.
 
-import { api, state } from "./api.js";
-import { button, card, el, field, hint, put, redraw, select } from "./dom.js";
+import { api, may, request, state } from "./api.js";
+import { button, card, el, field, heading, hint, link, redraw, row, select } from "./dom.js";
 import { drillControl } from "./drill.js";
-import { badge, capital, headline, silence, stateOf } from "./words.js";
+import { LEVELS, badge, directions, faultText, silence, stateOf } from "./words.js";
 import { zoneEditor } from "./zones.js";
 
-const LEVELS = [["low", "Low"], ["normal", "Normal"], ["high", "High"]];
 const SNOOZES = [[15, "15 min"], [60, "1 hour"], [240, "4 hours"]];
 const FRAME_MS = 250;
 
+// It holds still while a zone is drawn, as a patrolling camera would move on meanwhile.
+function livePicture(path, zones) {
+  const picture = el("img", { alt: "The live picture", hidden: true });
+  async function next() {
+    if (!picture.isConnected) return URL.revokeObjectURL(picture.src);
+    try {
+      if (document.hidden) throw new Error("nobody is looking");
+      const reply = await request(`${path}/picture?live=true`);
+      const blob = await reply.blob();
+      if (!zones.isDrawing()) {
+        URL.revokeObjectURL(picture.src);
+        Object.assign(picture, { src: URL.createObjectURL(blob), hidden: false });
+        zones.setView(Number(reply.headers.get("X-View")) || null);
+      }
+      setTimeout(next, FRAME_MS);
+    } catch {
+      setTimeout(next, 1000);
+    }
+  }
+  setTimeout(next);
+  return picture;
+}
+
+function remedies(camera, path) {
+  const post = (action, body) => () => api(`${path}/${action}`, "POST", body);
+  if (camera.certificate) {
+    return card("Its certificate has changed",
+      el("p", {}, "It is not sent its password, as something else may be posing as it. The new one is SHA-256 ", el("code", {}, camera.certificate)),
+      row(may("admin") && button("Accept the new certificate", post("accept-certificate", { certificate: camera.certificate }), "primary"),
+        hint("Only if you know that it was replaced, reset or updated.")));
+  }
+  if (camera.view_changed) {
+    return card("Its view has changed",
+      el("img", { class: "comparison", src: `api/${path}/view-change`, alt: "The view that it knew, and the new one" }),
+      row(may("operator") && button("Accept the new view", post("accept-view"), "primary"),
+        hint("Only if this is what it should be watching. Check its zones afterwards.")));
+  }
+  return camera.fault && may("operator") && row(button("Reconnect now", post("reconnect")));
+}
+
 export function cameraPage(id) {
-  const first = state.status.cameras.find((camera) => camera.id === id);
-  if (!first) return { node: hint("There is no such camera.") };
-  const change = (values) => api(`cameras/${id}`, "PATCH", values);
-  const snooze = (minutes) => () => api(`cameras/${id}/snooze`, "POST", { minutes });
+  if (!state.status.cameras.some((camera) => camera.id === id)) return { node: heading("There is no such camera") };
+  const path = `cameras/${id}`;
+  const snooze = (minutes) => () => api(`${path}/snooze`, "POST", { minutes });
   const level = (key, options) =>
-    select({ onchange: (event) => change({ [key]: event.target.value || null }) }, options, first[key] ?? "");
+    select({ disabled: !may("admin"), onchange: ({ target }) => api(path, "PATCH", { [key]: target.value || null }) }, options);
+  const levels = { sensitivity: level("sensitivity", LEVELS), night_sensitivity: level("night_sensitivity", [["", "As by day"], ...LEVELS]) };
 
-  const picture = el("img", { alt: `Live picture from ${first.name}`, hidden: true });
-  const zones = zoneEditor((ignore) => change({ ignore }));
-  const frame = el("div", { class: "frame" }, picture, zones.overlay);
-  const [badges, snoozed, changed] = [el("div", { class: "row" }), el("div"), el("div")];
-  const fetchPicture = () => {
-    if (!picture.isConnected) return;
-    if (document.hidden) setTimeout(fetchPicture, 1000);
-    else picture.src = `api/cameras/${id}/picture?live=true&n=${Date.now()}`;
-  };
-  picture.onload = picture.onerror = (event) => {
-    picture.hidden = event.type === "error";
-    setTimeout(fetchPicture, picture.hidden ? 1000 : FRAME_MS);
-  };
-  setTimeout(fetchPicture);
-
-  const node = [
-    el("div", { class: "heading" }, el("h1", {}, first.name), badges),
-    changed,
+  const zones = zoneEditor(`${path}/zones`);
+  const frame = el("div", { class: "frame" }, livePicture(path, zones), zones.overlay);
+  const [title, snoozed, problem, where] = [el("div", { class: "heading" }), el("div"), el("div"), el("div", { class: "stack" })];
+  const node = [title, problem, where,
     el("div", { class: "split" }, frame, el("div", { class: "stack" },
       card("Ignore zones", zones.panel),
-      card("Snooze", hint("Fires are recorded meanwhile, but nobody is told."),
-        el("div", { class: "row" }, SNOOZES.map(([minutes, text]) => button(text, snooze(minutes))), snoozed)),
-      card("Sensitivity", el("div", { class: "row" },
-        field("By day", level("sensitivity", LEVELS)),
-        field("At night", level("night_sensitivity", [["", "As by day"], ...LEVELS])))),
-      card("Drill", drillControl(() => id)))),
-  ];
+      may("operator") && card("Snooze", hint("Fires are recorded meanwhile, but nobody is told."),
+        row(SNOOZES.map(([minutes, text]) => button(text, snooze(minutes))), snoozed)),
+      card("Sensitivity", row(field("By day", levels.sensitivity), field("At night", levels.night_sensitivity))),
+      may("operator") && card("Drill", drillControl(() => id)),
+      may("admin") && row(link("Edit this camera", `#/setup/${path}`, "button"))))];
+
   function update(status) {
     const camera = status.cameras.find((one) => one.id === id);
-    if (!camera) return put(badges, badge("fault", "Removed"));
-    const incidents = status.open.filter((one) => one.camera === camera.name);
-    redraw(badges, [stateOf(camera), camera.fault, silence(camera), incidents.map(headline)], () => [
-      badge(stateOf(camera)),
-      camera.fault && el("span", {}, capital(camera.fault)),
-      silence(camera) && badge("plain", silence(camera)),
-      incidents.map((one) => el("a", { href: `#/incidents/${one.id}` }, `Incident ${one.id}`)),
+    frame.classList.toggle("old", !camera || Boolean(camera.fault));
+    if (!camera) return redraw(title, null, () => el("h1", {}, "This camera has been removed"));
+    const incidents = status.open.filter((one) => one.camera === camera.name).map((one) => one.id);
+    redraw(title, [camera.name, stateOf(camera), camera.fault, silence(camera), incidents], () => [
+      el("h1", {}, camera.name),
+      row(badge(stateOf(camera)), [faultText(camera), silence(camera)].map((text) => text && el("span", {}, text)),
+        incidents.map((one) => link(`Incident ${one}`, `#/incidents/${one}`))),
     ]);
+    redraw(where, [camera.location, camera.instructions], () => directions(camera));
     redraw(snoozed, camera.snoozed_seconds > 0, () => camera.snoozed_seconds > 0 && button("End snooze", snooze(0), "primary"));
-    redraw(changed, camera.view_changed, () => camera.view_changed && card("Its view has changed",
-      el("img", { class: "comparison", src: `api/cameras/${id}/view-change`, alt: "The view that it knew, and the new one" }),
-      el("div", { class: "row" }, button("Accept the new view", () => api(`cameras/${id}/accept-view`, "POST"), "primary"),
-        hint("Only if this is what it should be watching."))));
+    redraw(problem, [camera.view_changed, camera.certificate, Boolean(camera.fault)], () => remedies(camera, path));
+    for (const [key, menu] of Object.entries(levels)) if (menu.value !== (camera[key] ?? "")) menu.value = camera[key] ?? "";
     if (camera.size) frame.style.aspectRatio = camera.size.join(" / ");
-    frame.classList.toggle("old", Boolean(camera.fault));
-    zones.show(camera.ignore);
+    zones.show(camera.zones);
   }
   return { node, update };
 }

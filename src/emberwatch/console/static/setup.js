@@ -1,53 +1,56 @@
-// From nothing to a tested alarm in three steps.
+// From nothing to a tested alarm in three steps, and the rest of a site's set-up.
 
-import { api } from "./api.js";
-import { button, card, el, field, form, hint, redraw, select, toast } from "./dom.js";
+import { addCamera } from "./add_camera.js";
+import { addNotifier } from "./add_notifier.js";
+import { api, may, state } from "./api.js";
+import { button, card, el, field, heading, hint, link, more, redraw, row, select, toast } from "./dom.js";
 import { drillControl } from "./drill.js";
 import { tileGrid } from "./tiles.js";
-import { badge, capital } from "./words.js";
+import { badge, capital, faultText, moment, stateOf, trialText } from "./words.js";
 
-const input = (name, more) =>
-  el("input", { name, autocomplete: "off", autocapitalize: "none", spellcheck: "false", ...more });
+const FEW = 4;
 
-const remover = (kind, { id, name }) =>
-  button("Remove", () => confirm(`Remove ${name}?`) && api(`${kind}/${id}`, "DELETE"));
+const item = (kind, { id, name }, marks, remarks, ...actions) =>
+  el("div", { class: "item" }, el("strong", {}, name), marks, actions,
+    may("admin") && link("Edit", `#/setup/${kind}/${id}`, "button", `Edit ${name}`),
+    remarks.filter(Boolean).map((text) => el("small", {}, text)));
 
-const tell = (trial) => toast(`${trial.ok ? "✓" : "✕"} ${capital(trial.message)}.`);
+function notifierItem(notifier) {
+  const { id, name, kind, failure, succeeded, waiting, after_minutes } = notifier;
+  let mark = failure ? badge("fault", "✕ Failing") : succeeded ? badge("quiet", "✓ Working") : badge("plain", "? Not tried");
+  if (state.link !== "live") mark = badge("unknown");
+  const test = () => api(`notifiers/${id}/test`, "POST").then((trial) => toast(trialText(trial)));
+  return item("notifiers", notifier, mark, [
+    failure && capital(failure),
+    [kind, after_minutes && `after ${after_minutes} min`, succeeded ? `last success ${moment(succeeded)}` : "no success yet", waiting && `${waiting} waiting`].filter(Boolean).join(" · "),
+  ], may("admin") && button("Test", test, null, `Test ${name}`));
+}
 
 export function setupPage() {
-  const grid = tileGrid();
-  const [cameras, notifiers, chooser] = [el("div"), el("div"), el("div")];
-  const addCamera = (values, node) => api("cameras", "POST", values).then(() => node.reset());
-  const addNotifier = (values, node) => api("notifiers", "POST", values).then(tell).then(() => node.reset());
+  const grid = tileGrid((all) => (all.length > FEW ? [] : all));
+  const [cameras, notifiers, relays, chooser] = [el("div"), el("div"), el("div"), el("div")];
   const drill = el("div", {}, drillControl(() => chooser.querySelector("select").value));
+  const admin = may("admin");
+  const folded = (has, title, nodes) => admin && (has.length ? more(title, nodes) : nodes);
+  const many = state.status.cameras.length > 3 * FEW;
 
   const node = el("div", { class: "stack medium" },
-    el("h1", {}, "Set-up"),
-    card("1. Add a camera", grid.node, cameras, form(addCamera,
-      field("Camera name", input("name", { required: true, maxlength: 80, placeholder: "Shed" })),
-      field("Stream URL", input("url", { required: true, placeholder: "rtsp://192.168.1.20/stream1" })),
-      el("div", { class: "pair" }, field("User", input("user")),
-        field("Password", input("password", { type: "password", autocomplete: "new-password" }))),
-      el("button", { class: "primary" }, "Add camera"))),
-    card("2. Say who is told", notifiers, form(addNotifier,
-      field("Notifier name", input("name", { required: true, maxlength: 80, placeholder: "My phone" })),
-      field("Notifier URL", input("url", { required: true, placeholder: "ntfys://ntfy.example.org/my-topic" })),
-      hint("Any Apprise URL, an https:// webhook, or an mqtt:// broker. It is sent a test message."),
-      el("button", { class: "primary" }, "Add notifier"))),
-    card("3. Test the whole chain",
-      hint("A drill draws a flame on the live picture and notifies everyone, marked as a drill."), chooser, drill));
+    heading("Set-up", admin && row(link("Users", "#/setup/users", "button"), link("Site plan", "#/setup/plan", "button"))),
+    !admin && hint("Only an admin can change this."),
+    card("1. Cameras", grid.node, many ? more("All the cameras", cameras) : cameras, folded(state.status.cameras, "Add a camera", addCamera())),
+    card("2. Who is told", notifiers, folded(state.status.notifiers, "Add a phone or a notifier", addNotifier())),
+    may("operator") && card("3. Test the whole chain",
+      hint("A drill draws a flame on the live picture and notifies everyone, marked as a drill."), chooser, drill),
+    card("Relays", hint("For sirens and fire panels."), relays, admin && row(link("Add a relay", "#/setup/relays", "button"))));
 
   function update(status) {
     grid.update(status);
-    const added = status.cameras.filter((camera) => camera.removable);
-    redraw(cameras, added.map((camera) => camera.id), () => added.map((camera) =>
-      el("div", { class: "item" }, el("strong", {}, camera.name), remover("cameras", camera))));
-    redraw(notifiers, status.notifiers, () => status.notifiers.map((notifier) =>
-      el("div", { class: "item" },
-        el("strong", {}, notifier.name),
-        notifier.failure ? badge("fault", `✕ ${capital(notifier.failure)}`) : badge("plain", notifier.kind),
-        button("Test", () => api(`notifiers/${notifier.id}/test`, "POST").then(tell)),
-        notifier.removable && remover("notifiers", notifier))));
+    const kind = (camera) => stateOf(camera).replace("checking", "quiet");
+    redraw(cameras, status.cameras.map((one) => [one.name, kind(one), one.fault]), () =>
+      status.cameras.map((one) => item("cameras", one, badge(kind(one)), [status.cameras.length > FEW && faultText(one)])));
+    redraw(notifiers, [status.notifiers, state.link], () => status.notifiers.map(notifierItem));
+    redraw(relays, status.relays, () => status.relays.map((one) =>
+      item("relays", one, one.failure ? badge("fault", "✕ Failing") : badge("plain", one.signal), [one.failure && capital(one.failure)])));
     const choices = status.cameras.map((camera) => [camera.id, camera.name]);
     redraw(chooser, choices, () => choices.length > 0 && field("Camera", select({}, choices)));
     drill.querySelector("button").disabled = !choices.length;

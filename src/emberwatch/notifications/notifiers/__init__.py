@@ -29,6 +29,7 @@ class Indicators(NamedTuple):
     alarm: bool
     fault: bool
     seeing: bool
+    id: str
 
 
 class Shown(NamedTuple):

@@ -10,7 +10,8 @@ from paho.mqtt.client import Client, MQTTMessage, MQTTv5, MQTTv311
 from paho.mqtt.enums import CallbackAPIVersion, MQTTProtocolVersion
 
 from emberwatch.address import Address
-from emberwatch.config.settings import NotifierSettings, revealed, slug
+from emberwatch.config.fields import revealed, slug
+from emberwatch.config.settings import NotifierSettings
 from emberwatch.errors import InputError
 from emberwatch.notifications.home_assistant import BIRTH_TOPIC, Topics
 from emberwatch.notifications.notifiers import (
@@ -53,6 +54,7 @@ class Mqtt(Notifier):
         self._retained_cameras: set[str] = set()
         self._shown: Shown | None = None
         self._resend = False
+        self._ids: dict[str, str] = {}
 
     @property
     def failure(self) -> str | None:
@@ -114,6 +116,7 @@ class Mqtt(Notifier):
 
     def show(self, site: Shown) -> None:
         with self._lock:
+            self._ids = {name: shown.id for name, shown in site.cameras.items()}
             if self._resend:
                 self._resend, self._shown, self._published, self._buttons = False, None, {}, {}
             if not (self._acknowledge and self._connected.is_set()) or self._shown == site:
@@ -121,13 +124,13 @@ class Mqtt(Notifier):
             self._shown, topics = site, self._topics
             retained = topics.service_discovery()
             buttons: dict[str, str | None] = {topics.acknowledge: None}
-            for name in site.cameras:
-                retained |= topics.discovery(name)
-                buttons[topics.of(name, "acknowledge")] = name
+            for name, id in self._ids.items():
+                retained |= topics.discovery(id, name)
+                buttons[topics.of(id, "acknowledge")] = name
             for button in buttons.keys() - self._buttons.keys():
                 self._client.subscribe(button, qos=1)
             self._buttons, retained = buttons, retained | topics.states(site)
-            current = set(map(slug, site.cameras))
+            current = set(self._ids.values())
             for removed in self._retained_cameras - current:
                 self._retained_cameras.discard(removed)
                 for topic in topics.all_of(removed):
@@ -142,13 +145,14 @@ class Mqtt(Notifier):
         if not self._connected.wait(3):
             raise DeliveryError(self._refusal or _UNREACHABLE)
         publish, topics = self._client.publish, self._topics
+        camera = self._ids.get(event["camera"]) or event["camera"]
         if picture and len(picture) + _HEADER_BYTES < self._largest_packet:
             # Only once: a broker that hangs up on its size would otherwise get it for ever.
-            publish(topics.of(event["camera"], "snapshot"), picture, qos=0, retain=True)
+            publish(topics.of(camera, "snapshot"), picture, qos=0, retain=True)
         if event["event"] == "alarm" and not event.get("drill"):
             # If the fire came and went while the broker was away, the sensor still shows it.
             with self._lock:
-                topic = topics.of(event["camera"], "alarm")
+                topic = topics.of(camera, "alarm")
                 publish(topic, "ON", qos=1, retain=True)
                 self._published[topic], self._shown = "ON", None
         receipt = publish(topics.events, json.dumps(event), qos=1)

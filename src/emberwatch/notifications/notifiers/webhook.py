@@ -2,7 +2,8 @@
 
 from base64 import b64encode
 
-from emberwatch.config.settings import NotifierSettings, revealed
+from emberwatch.config.fields import revealed
+from emberwatch.config.settings import NotifierSettings
 from emberwatch.notifications.http import Endpoint
 from emberwatch.notifications.notifiers import Notifier
 from emberwatch.notifications.wording import message, title

@@ -4,11 +4,9 @@ from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 import yaml
-from cryptography import x509
-from cryptography.hazmat.primitives import hashes, serialization
-from cryptography.hazmat.primitives.asymmetric import ec
 
 from emberwatch.errors import InputError
+from emberwatch.self_signed import new_identity, read_identity
 
 _KEY_FILE, _SETTINGS_FILE = "emberwatch-cluster.pem", "emberwatch-cluster.yaml"
 _VALID = timedelta(days=30 * 365)
@@ -21,10 +19,10 @@ def set_up_tls(folder: Path) -> Path:
     folder.mkdir(parents=True, exist_ok=True)
     if not pem.exists():
         pem.touch(mode=0o600)
-        pem.write_bytes(_new_identity())
+        now = datetime.now(UTC)
+        pem.write_bytes(new_identity("Emberwatch cluster", now - _VALID, now + _VALID))
     try:
-        x509.load_pem_x509_certificate(pem.read_bytes())
-        serialization.load_pem_private_key(pem.read_bytes(), None)
+        read_identity(pem.read_bytes())
     except ValueError:
         raise InputError(pem, "this is not a whole key and certificate; copy it again") from None
     pem.chmod(0o600)
@@ -32,19 +30,3 @@ def set_up_tls(folder: Path) -> Path:
     comm = {"require-encryption": True, "tls": {"ca-file": str(pem), **tls}}
     (folder / _SETTINGS_FILE).write_text(yaml.safe_dump({"distributed": {"comm": comm}}))
     return pem
-
-
-def _new_identity() -> bytes:
-    key, now = ec.generate_private_key(ec.SECP256R1()), datetime.now(UTC)
-    name = x509.Name.from_rfc4514_string("CN=Emberwatch cluster")
-    certificate = x509.CertificateBuilder(
-        issuer_name=name,
-        subject_name=name,
-        public_key=key.public_key(),
-        serial_number=x509.random_serial_number(),
-        not_valid_before=(now - _VALID).replace(tzinfo=None),
-        not_valid_after=(now + _VALID).replace(tzinfo=None),
-    ).sign(key, hashes.SHA256())
-    pem = serialization.Encoding.PEM
-    secret = key.private_bytes(pem, serialization.PrivateFormat.PKCS8, serialization.NoEncryption())
-    return secret + certificate.public_bytes(pem)

@@ -1,0 +1,137 @@
+"""A pair's main stream: when it should be open, and what its pixels add to the sub-stream's looks.
+
+It can only add. A main stream that is late, frozen or wrong hides nothing that the sub-stream sees.
+"""
+
+import math
+from typing import NamedTuple, cast
+
+import cv2
+import numpy as np
+
+from emberwatch.alarm.alarm import Alarm
+from emberwatch.alarm.views import View
+from emberwatch.detect.predictor import Predictor
+from emberwatch.detections import Detections, Pixels
+from emberwatch.media.decoder import Frame
+from emberwatch.media.packet_buffer import PacketBuffer
+from emberwatch.media.scaling import halve
+from emberwatch.pipeline.close_ups import CloseUps
+from emberwatch.pipeline.heat import Heat
+from emberwatch.pipeline.main_frames import MainFrames
+from emberwatch.pipeline.motion import Motion
+from emberwatch.pipeline.new_spots import NewSpots, Point
+
+ROUTINE_SECONDS = 180.0
+"""The longest between checks, which also show that the stream works."""
+DIFFERENT = "the two streams do not show the same place"
+_FOLLOW_SECONDS = (1.0, 4.0)
+"""For what a check finds: elsewhere, as a lamp is, or at a new spot."""
+_AT_THE_SPOT = 0.01
+_LINGER_SECONDS = 2.0
+_KEPT_SECONDS = 12.0
+_WORTH_CONFIRMING = 0.3
+_ALIKE, _RECOGNISABLE = 0.15, 1.5
+_DIFFERENT_CHECKS, _FROZEN_LOOKS = 3, 25
+
+
+class Detail(NamedTuple):
+    pixels: Pixels
+    close_ups: list[Detections]
+
+
+class MainStream:
+    """Times are the alarm's."""
+
+    def __init__(self, detect: Predictor, alarm: Alarm, first_check: float = 0) -> None:
+        self._alarm = alarm
+        self._close_ups, self._spots = CloseUps(detect), NewSpots()
+        self._frames: MainFrames | None = None
+        self._heat: Heat | None = None
+        self._points: list[Point] = []
+        self._now, self._check_at = 0.0, first_check
+        self._follow_until = self._needed_at = -math.inf
+        self._differences = self._repeats = 0
+        self._sample: Pixels | None = None
+        self.motion = Motion(specks=True)
+        self.decoded = False
+        """Whether the present connection has given a picture."""
+        self.size: tuple[int, int] | None = None
+
+    @property
+    def wanted(self) -> bool:
+        return self._now >= self._check_at or self._now - self._needed_at < _LINGER_SECONDS
+
+    @property
+    def following(self) -> bool:
+        """Whether a check has just found something, which the alarm has yet to see."""
+        return self._now < self._follow_until
+
+    @property
+    def fault(self) -> str | None:
+        if self._differences >= _DIFFERENT_CHECKS:
+            return DIFFERENT
+        return "its picture has stopped changing" if self._repeats >= _FROZEN_LOOKS else None
+
+    def advance(self, now: float, buffer: PacketBuffer | None, eager: bool, hurried: bool) -> None:
+        """Before the sub-stream's packets up to `now` are looked at. `buffer` is its own."""
+        self._now, alarm = now, self._alarm
+        specks, others = list[float](), list[float]()
+        for track in alarm.tracker.tracks:
+            (specks if alarm.rules.is_speck(track.place) else others).append(track.evidence)
+        small = any(alarm.rules.is_speck(each.places).all() for each in alarm.open)
+        large = eager or alarm.open or max(others, default=0) >= _WORTH_CONFIRMING
+        if self.following or any(specks) or small or (large and not hurried):
+            self._needed_at = now
+        if buffer is not (self._frames and self._frames.buffer):
+            self._frames = MainFrames(buffer) if buffer else None
+            self.motion, self.decoded = Motion(specks=True), False
+        if not (frames := self._frames):
+            return
+        frames.buffer.forget_before(frames.buffer.latest - _KEPT_SECONDS)
+        if (now >= self._check_at or not self.decoded) and (keyframe := frames.new_keyframe()):
+            self._check(keyframe)
+        if self.decoded:
+            frames.align(now)
+
+    def _check(self, keyframe: Frame) -> None:
+        pixels, self.decoded = keyframe.pixels(), True
+        self.size = pixels.shape[1], pixels.shape[0]
+        if not self._heat:
+            return
+        self._differences = (self._differences + 1) * differ(self._heat.small, halve(pixels))
+        found = self._close_ups.look(pixels, self._heat, self._points)
+        if found and not self._differences:
+            boxes = np.concatenate([each.boxes for each in found])
+            points = np.reshape(self._points, (-1, 1, 2))
+            inside = (points > boxes[:, :2] - _AT_THE_SPOT) & (points < boxes[:, 2:] + _AT_THE_SPOT)
+            new = bool(inside.all(axis=2).any())
+            self._follow_until, self._needed_at = self._now + _FOLLOW_SECONDS[new], self._now
+        doubtful = 0 < self._differences < _DIFFERENT_CHECKS
+        self._points, self._check_at = [], self._now + (10 if doubtful else ROUTINE_SECONDS)
+        if self._repeats >= _FROZEN_LOOKS:
+            self._needed_at = self._now  # Only frames in a row can show that it moves again.
+
+    def observe(self, time: float, heat: Heat) -> None:
+        """Take each of the sub-stream's looks."""
+        self._heat = heat
+        if points := self._spots.observe(time, heat):
+            self._points, self._check_at = (points + self._points)[:6], min(self._check_at, time)
+
+    def detail_at(self, time: float, heat: Heat) -> Detail | None:
+        needed = self._now - self._needed_at < _LINGER_SECONDS and not self._differences
+        if not (needed and self._frames and (frame := self._frames.at(time))):
+            return None
+        pixels = frame.pixels()
+        before, self._sample = self._sample, pixels[::16, ::16].copy()
+        repeat = before is not None and np.array_equal(before, self._sample)
+        self._repeats = self._repeats + bool(heat.change.any()) if repeat else 0
+        return None if repeat else Detail(pixels, self._close_ups.look(pixels, heat))
+
+
+def differ(sub: Pixels, main: Pixels) -> bool:
+    """Whether two pictures are plainly of different places."""
+    first, second = (
+        View.of(cast(Pixels, cv2.cvtColor(p, cv2.COLOR_RGB2GRAY))) for p in (sub, main)
+    )
+    return bool(np.median(first.detail) >= _RECOGNISABLE and first.likeness(second) < _ALIKE)

@@ -1,0 +1,1 @@
+"""Printable records: a period's report, and the commissioning sheet."""
