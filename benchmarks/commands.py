@@ -27,7 +27,7 @@ def make_inputs(calm: Path) -> None:
     clip = cameras.encoded([calm], cameras.SCENARIOS["1"])
     for count in (1000, 10_000):
         (INPUTS / f"{count}-jpegs").mkdir(parents=True)
-    for number, frame in enumerate(cameras.frames(clip)):
+    for number, frame in zip(range(250), cameras.frames(clip), strict=False):
         frame.to_image().save(first := INPUTS / f"1000-jpegs/{number}.jpg", quality=90)
         for count in (1000, 10_000):
             for copy in range(number + 250 * (count == 1000), count, 250):

@@ -2,9 +2,10 @@
 
 import json
 import sys
-from contextlib import redirect_stdout
+from contextlib import chdir, redirect_stdout
 from functools import partial
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import cv2
 import torch
@@ -14,17 +15,19 @@ from ultralytics import YOLO
 SHAPE = [384, 640]
 
 
-def int8_model(name: str, data: str) -> YOLO:
+def int8_model(name: str, data: str, shape: list[int] = SHAPE, suffix: str = "") -> YOLO:
     """Untrained, with two classes. It finds nothing, which spares it any work on boxes."""
     from ultralytics.nn.tasks import DetectionModel
 
-    folder = Path(f"{name}_int8_openvino_model")
+    folder = Path(f"{name}{suffix}_int8_openvino_model")
     if not folder.exists():
         model = YOLO(f"{name}.yaml")
         network = DetectionModel(f"{name}.yaml", nc=2, verbose=False)
         network.args, network.task = model.model.args, "detect"
         model.model = network
-        Path(model.export(format="openvino", quantize=8, imgsz=SHAPE, data=data)).rename(folder)
+        with TemporaryDirectory(dir=".") as scratch, chdir(scratch):
+            made = model.export(format="openvino", quantize=8, imgsz=shape, data=data)
+            Path(made).rename(".." / folder)
     return YOLO(folder, task="detect")
 
 
@@ -32,6 +35,7 @@ def main(picture: str, data: str, *names: str) -> None:
     frame, answers, cores = cv2.imread(picture), sys.stdout, torch.get_num_threads()
     with redirect_stdout(sys.stderr):
         models = {name: int8_model(name, data) for name in names}
+        int8_model("yolov8n", data, [320, 320], "-320")  # For peer_motion_gate.py.
         for _ in sys.stdin:
             times = {}
             for name, model in models.items():

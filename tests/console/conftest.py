@@ -10,7 +10,7 @@ from emberwatch.config.settings import Settings
 from emberwatch.console.server import Console
 from emberwatch.service.service import Service
 
-expect.set_options(timeout=60_000)
+expect.set_options(timeout=40_000)
 
 
 @pytest.fixture

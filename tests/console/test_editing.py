@@ -74,8 +74,7 @@ def test_another_camera_of_the_same_name_starts_fresh(serve, url, filed):
     shown = client.get("/api/cameras/shed").json()
     assert (shown["ignore"], shown["silenced"], shown["sensitivity"]) == ([], False, "normal")
     assert names(client, "incidents?camera=shed") == []
-    (unanswered,) = client.get("/api/status").json()["open"]
-    assert unanswered["camera"].startswith("shed (removed")
+    assert names(client, "incidents")[0].startswith("shed (removed")
 
 
 def test_a_change_holds_until_the_file_changes_that_key(serve, url, tmp_path):

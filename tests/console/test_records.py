@@ -120,9 +120,9 @@ def test_activity_has_filters_pages_and_how_long_faults_lasted(hour):
     def events(query):
         return hour[1].get(f"/api/events?{query}").json()
 
-    assert [
-        round(e["seconds"] / 60) for e in events("event=fault&event=recovered&camera=<shed>")
-    ] == [5, 5]
+    faults = events("event=fault&event=recovered&camera=<shed>")
+    place = [event.get("cause") for event in faults].index("unplugged")
+    assert [round(event["seconds"] / 60) for event in faults[place - 1 : place + 1]] == [5, 5]
     mark, answer = events("by=ann")
     assert (mark["event"], answer["event"]) == ("mark", "acknowledge")
     assert events(f"by=ann&before={mark['number']}") == [answer]

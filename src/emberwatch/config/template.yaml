@@ -4,17 +4,21 @@
 
 cameras:
   # - name: shed
-  #   url: rtsp://192.168.1.20/stream1   # or an HTTP stream or snapshot, or 0 for a webcam
+  #   url: rtsp://192.168.1.20/stream1   # or onvif://192.168.1.20; see `emberwatch discover`
+  #   sub_url: rtsp://192.168.1.20/stream2   # its small stream, which takes far less CPU
   #   user: admin
   #   password: 'anything, in single quotes'
   #   area: garden                       # cameras in one area share a notification
+  #   location: behind the greenhouse    # an alarm says where to go, and what to do
+  #   instructions: Shut the gas valve, then call the fire service.
   #   sensitivity: normal                # low, normal or high
   #   night_sensitivity: high
   #   ignore:                            # polygons of [x, y], from 0 to 1 from the top left
   #     - [[0.1, 0.5], [0.3, 0.5], [0.3, 0.9], [0.1, 0.9]]
+  #     - {points: [[0.6, 0.1], [0.9, 0.1], [0.9, 0.4]], only: smoke, days: weekends}
   #   schedule:
-  #     - hours: 08:00-17:00
-  #       days: [mon, tue, wed, thu, fri]
+  #     - hours: 8am-5pm
+  #       days: [mon-fri]
   #       sensitivity: low               # or `silent: true`, to record without notifying
   #   drill: mon 10:00                   # test the whole chain each week, or `daily 10:00`
   #   ignore_faults: [covered]           # for a room that is often pitch dark
@@ -64,7 +68,8 @@ data_dir: emberwatch-data
 # port: 8470
 # hostnames: [fire.example.org]
 # public_url: https://fire.example.org    # for the links in messages
-# tls: {certificate: cert.pem, key: key.pem}
+# tls: {certificate: cert.pem, key: key.pem}    # or `off`; by default it makes its own
 
 # model: site.onnx
 # size: 640
+# hardware_decoding: vaapi

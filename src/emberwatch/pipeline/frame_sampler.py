@@ -42,13 +42,16 @@ class FrameSampler:
     def sample(
         self, packets: Sequence[Packet], attentive: Callable[[], bool], hurried: bool = False
     ) -> Iterator[Sample]:
-        """`attentive` is asked at each packet, as the frame before may have changed its answer."""
+        """`attentive` is asked again after each frame, which may have changed its answer."""
+        asked_at, attending = self.sampled, attentive()
         limit = _HURRIED_UNSEEN_SECONDS if hurried else UNSEEN_SECONDS
         for packet in self._without_backlog(packets) if hurried else packets:
             self._waiting.append(packet)
             unseen = packet.time - self.sampled
             due = packet.keyframe and unseen >= QUIET_LOOK_SECONDS
-            if unseen == math.inf or attentive():
+            if asked_at != self.sampled:
+                asked_at, attending = self.sampled, attentive()
+            if unseen == math.inf or attending:
                 yield from map(Sample, self._spaced(self._decode_waiting()))
             # With intra refresh, a keyframe is only the start of a picture, and gives none alone.
             elif due and (frame := self._decoder.decode_alone(packet)):

@@ -3,12 +3,16 @@
 from threading import Lock
 from time import monotonic
 
+import cv2
+
+from emberwatch.memory import reuse_freed_memory
 from emberwatch.pipeline.pipeline import Pipeline
 from emberwatch.service.camera_worker import CameraWorker
 from emberwatch.service.job_queue import JobQueue
 from emberwatch.service.reports import CameraLink
 
 OVERLOAD = "there is too little CPU for these cameras, so they are looked at less often"
+_KEPT_BYTES = 64_000_000
 _STAGGER = 0.3
 """Seconds between cameras' first checks of their main streams."""
 
@@ -16,6 +20,8 @@ _STAGGER = 0.3
 class WorkerPool:
     def __init__(self, pipeline: Pipeline) -> None:
         pipeline.second_look.load()  # If it cannot be, that must not wait for a fire to show.
+        cv2.setNumThreads(0)  # Cameras' jobs run side by side, so its threads would only spin.
+        reuse_freed_memory(_KEPT_BYTES)
         self._pipeline = pipeline
         self._jobs = JobQueue()
         self._workers: dict[CameraLink, CameraWorker] = {}

@@ -4,7 +4,7 @@ ALTER TABLE events ADD COLUMN camera TEXT AS (json_extract(body, '$.camera'));
 ALTER TABLE events ADD COLUMN person TEXT AS (json_extract(body, '$.by'));
 CREATE INDEX events_by_kind ON events (kind, id, time);
 CREATE INDEX events_by_camera ON events (camera, kind, id, time);
-CREATE INDEX events_by_person ON events (person, id, time, kind) WHERE person IS NOT NULL;
+CREATE INDEX events_by_person ON events (person, kind, id, time) WHERE person IS NOT NULL;
 
 -- The first answer. `acknowledged_by` is the one that stands.
 ALTER TABLE incidents ADD COLUMN answered REAL;

@@ -73,7 +73,7 @@ def search_events(store: Store, wanted: EventFilter, limit: int) -> list[SiteEve
         "id < ?": wanted.before,
     }
     given = {sql: value for sql, value in conditions.items() if value is not None}
-    index = "person" if wanted.by is not None else "kind" if wanted.camera is None else "camera"
+    index = "camera" if wanted.camera is not None else "kind" if wanted.by is None else "person"
     # Kind by kind, an index has them in order, and only those that are returned are read.
     kinds = set(wanted.event or get_args(EventKind))
     where = " AND ".join(["kind = ?", *given])

@@ -18,7 +18,12 @@ export function incidentPage(id) {
 
   // Only what this person changed is sent, so what another did meanwhile stays.
   const typed = () => (note.value === note.defaultValue ? {} : { note: note.value });
-  const save = (values) => api(`${path}/verdict`, "PUT", { ...values, ...typed(), revision: incident.revision }).then(load);
+  async function save(values) {
+    const sent = typed();
+    await api(`${path}/verdict`, "PUT", { ...values, ...sent, revision: incident.revision });
+    if ("note" in sent) note.defaultValue = sent.note;
+    await load();
+  }
   const markButton = (verdict, text) =>
     Object.assign(button(text, () => save({ verdict })), { ariaPressed: incident.verdict === verdict });
   const play = (stream) => () => {

@@ -11,8 +11,8 @@ import { badge, capital, faultText, moment, stateOf, trialText } from "./words.j
 const FEW = 4;
 
 const item = (kind, { id, name }, marks, remarks, ...actions) =>
-  el("div", { class: "item" }, el("strong", {}, name), marks, actions,
-    may("admin") && link("Edit", `#/setup/${kind}/${id}`, "button", `Edit ${name}`),
+  el("div", { class: "item" }, el("strong", {}, name), marks,
+    may("admin") && row(actions, link("Edit", `#/setup/${kind}/${id}`, "button", `Edit ${name}`)),
     remarks.filter(Boolean).map((text) => el("small", {}, text)));
 
 function notifierItem(notifier) {

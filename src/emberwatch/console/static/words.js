@@ -81,7 +81,7 @@ export function describe(event) {
     close: "Closed",
     acknowledge: "Acknowledged",
     mark: event.verdict ? `Marked ${event.verdict}` : "note" in event ? "Noted" : "Mark taken off",
-    snooze: `Snoozed until ${clock(event.until)}`,
+    snooze: `Snoozed until ${clock(event.until ?? event.time)}`,
     accept: `New ${event.certificate ? "certificate" : "view"} accepted`,
     drill: `Drill ${event.result}`,
     downtime: `Not running since ${moment(event.since ?? event.time)}`,
