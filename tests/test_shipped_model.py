@@ -3,7 +3,7 @@
 import pytest
 
 from emberwatch import Detector
-from emberwatch.datasets.yolo import load_split
+from emberwatch.datasets.formats import load_split
 from emberwatch.evaluation.boxes import MIN_SCORE, run_predictor, score
 from emberwatch.pipeline.pipeline import Pipeline
 from emberwatch.pipeline.replay import replay

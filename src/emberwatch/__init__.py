@@ -13,14 +13,16 @@ if TYPE_CHECKING:
     from emberwatch.detect.detector import Detector
     from emberwatch.detections import Detection, Detections
     from emberwatch.errors import EmberwatchError
+    from emberwatch.service.api import watch
 
-__all__ = ["Detection", "Detections", "Detector", "EmberwatchError"]
+__all__ = ["Detection", "Detections", "Detector", "EmberwatchError", "watch"]
 
 _HOMES = {
     "Detection": "detections",
     "Detections": "detections",
     "Detector": "detect.detector",
     "EmberwatchError": "errors",
+    "watch": "service.api",
 }
 
 

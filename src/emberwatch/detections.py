@@ -7,6 +7,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from emberwatch.errors import EmberwatchError
+
 Floats = NDArray[np.floating[Any]]
 Pixels = NDArray[np.uint8]
 """An upright RGB picture, `(height, width, 3)`."""
@@ -77,6 +79,32 @@ class Detections:
     def shifted(self, x: float, y: float) -> "Detections":
         boxes = self.boxes + np.array([x, y, x, y], np.float32)
         return Detections(boxes, self.scores, self.class_ids, self.classes)
+
+    def to_supervision(self) -> Any:
+        """As a `supervision.Detections`, with the labels as its `class_name`."""
+        import supervision
+
+        return supervision.Detections(
+            xyxy=self.boxes.copy(),
+            confidence=self.scores.copy(),
+            class_id=self.class_ids.copy(),
+            data={"class_name": np.array(self.labels, str)},
+        )
+
+    @classmethod
+    def from_supervision(cls, theirs: Any, classes: Sequence[str] | None = None) -> "Detections":
+        """Labels are its `class_name`, or else its `class_id` in `classes`. Best come first."""
+        try:
+            labels = theirs.data.get("class_name")
+            if labels is None:
+                labels = [(classes or ())[id] for id in theirs.class_id] if len(theirs) else []
+            labels = list(map(str, labels))
+            scores = [1] * len(theirs) if theirs.confidence is None else theirs.confidence
+            items = sorted(map(Detection, labels, scores, theirs.xyxy), key=lambda d: -d.score)
+            return cls.of(items, tuple(classes or sorted(set(labels))))
+        except (AttributeError, IndexError, TypeError, ValueError):
+            needed = "a supervision.Detections with `class_name`, or with `class_id` and `classes`"
+            raise EmberwatchError(f"expected {needed}; `classes` must have each label") from None
 
     def to_json(self) -> list[dict[str, Any]]:
         return [detection.to_json() for detection in self]

@@ -38,6 +38,12 @@ def require_file(path: str | PathLike[str]) -> None:
         raise InputError(path, "the file is empty")
 
 
+def require_type(name: str, value: object, wanted: str, *kinds: type) -> None:
+    """For the arguments of the Python API."""
+    if not isinstance(value, kinds):
+        raise EmberwatchError(f"`{name}` must be {wanted}, not {type(value).__name__}")
+
+
 def internal_error(error: BaseException) -> str:
     """Where a bug struck. The exception's own text is left out, as it may quote a password."""
     place = traceback.extract_tb(error.__traceback__)[-1]

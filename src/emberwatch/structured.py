@@ -1,7 +1,10 @@
-"""Reading YAML that may come from anywhere, within stated limits."""
+"""Reading YAML, JSON and XML that may come from anywhere, within stated limits."""
 
+import json
 from os import PathLike
+from pathlib import Path
 from typing import Any
+from xml.etree import ElementTree
 
 import yaml
 
@@ -9,7 +12,39 @@ from emberwatch.errors import InputError
 
 MAX_YAML_BYTES = 1_000_000
 MAX_YAML_VALUES = 200_000
+MAX_JSON_BYTES = 500_000_000
+MAX_XML_BYTES = 1_000_000
 QUOTE_IT = "put the value in 'single quotes'"
+
+
+def read_bytes(path: Path, limit: int) -> bytes:
+    try:
+        with path.open("rb") as file:
+            # A device or a pipe has no size.
+            if path.stat().st_size <= limit and len(content := file.read(limit + 1)) <= limit:
+                return content
+    except OSError as error:
+        raise InputError(path, error) from None
+    raise InputError(path, f"a file of this kind may have at most {limit // 10**6} MB")
+
+
+def read_json(path: Path) -> Any:
+    try:
+        return json.loads(read_bytes(path, MAX_JSON_BYTES))
+    except RecursionError:
+        raise InputError(path, "it is nested too deeply") from None
+    except ValueError as error:
+        raise InputError(path, f"not valid JSON: {error}") from None
+
+
+def parse_xml(source: str | PathLike[str], content: bytes) -> ElementTree.Element:
+    """Entities, which can expand without limit, are refused."""
+    if b"<!ENTITY" in content.replace(b"\0", b""):
+        raise InputError(source, "XML that declares entities is not read")
+    try:
+        return ElementTree.fromstring(content)
+    except (ElementTree.ParseError, ValueError, LookupError) as error:
+        raise InputError(source, f"not valid XML: {error}") from None
 
 
 def compose_yaml(source: str | PathLike[str], content: bytes) -> yaml.Node | None:

@@ -11,7 +11,7 @@ from rig import until
 from support import free_port, raised
 
 from emberwatch.config.added import with_added
-from emberwatch.config.settings import Settings
+from emberwatch.config.settings import CameraSettings, Settings
 from emberwatch.console.accounts import Accounts
 from emberwatch.console.api import setup
 from emberwatch.datasets import yolo
@@ -121,7 +121,8 @@ def test_events_arrive_live(serve):
 
 @pytest.mark.live
 def test_schemathesis_finds_no_server_error(serve, calm_video, hook):
-    service, client = serve(cameras=[{"name": "cam", "url": str(calm_video)}])
+    camera = CameraSettings(name="cam", url=str(calm_video)).looping()
+    service, client = serve(ticking=True, cameras=[camera])
     raised(service.site, "cam")
     until(lambda: service.cameras["cam"].looks)
     schema = schemathesis.openapi.from_dict(client.get("/api/openapi.json").json())
@@ -143,7 +144,7 @@ def test_schemathesis_finds_no_server_error(serve, calm_video, hook):
         def check(case):
             # The service must never be sent to a made-up host.
             for key in ADDRESSES.intersection(case.body if isinstance(case.body, dict) else ()):
-                case.body[key] = hook.address if key == "modbus" else hook.url
+                case.body[key] = f"127.0.0.1:{free_port()}" if key == "modbus" else hook.url
             for name, real in {"camera": "cam", "incident": 1}.items():
                 if (
                     name in (case.path_parameters or {})

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from support import CLASSES, shapes_dataset
 
-from emberwatch.datasets.yolo import load_split, merged_classes
+from emberwatch.datasets.formats import load_split, merged_classes
 from emberwatch.errors import InputError
 
 

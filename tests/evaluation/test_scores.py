@@ -4,8 +4,8 @@ from pathlib import Path
 import pytest
 from support import CLASSES, boxes, run, shapes_dataset
 
+from emberwatch.datasets.formats import load_split
 from emberwatch.datasets.samples import Sample
-from emberwatch.datasets.yolo import load_split
 from emberwatch.errors import InputError
 from emberwatch.evaluation.boxes import Curve, Outcome, score, score_as_one_class
 from emberwatch.evaluation.coco import read_predictions

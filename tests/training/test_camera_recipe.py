@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from support import CLASSES, boxes, shapes_dataset
 
-from emberwatch.datasets.yolo import load_split
+from emberwatch.datasets.formats import load_split
 from emberwatch.media.pictures import read_picture
 from emberwatch.training.data import optics
 from emberwatch.training.data.augment import Augmenter, Canvas, Source

@@ -1,6 +1,7 @@
 """Train on generated pictures, export, and detect."""
 
 import json
+import re
 
 import numpy as np
 import onnxruntime
@@ -8,7 +9,7 @@ import pytest
 from support import CLASSES, run, shapes_dataset
 
 from emberwatch import Detector, EmberwatchError
-from emberwatch.datasets.yolo import load_split
+from emberwatch.datasets.formats import load_split
 from emberwatch.detect.second_look import SecondLook
 from emberwatch.detections import iou
 from emberwatch.media.pictures import read_picture
@@ -17,6 +18,7 @@ from emberwatch.training.experiments.gradcam import grad_cam
 from emberwatch.training.export import conditioning
 from emberwatch.training.export import model as export
 from emberwatch.training.export.onnx_graph import to_onnx
+from emberwatch.training.fine_tuning import map50
 
 
 @pytest.fixture(scope="module")
@@ -97,3 +99,14 @@ def test_conditioning_leaves_the_function_unchanged(root):
     )
     np.testing.assert_allclose(after[1], before[1], atol=1e-3)
     assert conditioned != model
+
+
+def test_fine_tuning_that_does_harm_says_so_and_keeps_the_starting_model(root):
+    options = "--data both --weights run/best.safetensors --check-on both --out harm --epochs 1"
+    for _ in ("first", "resumed"):
+        result = run("train", *options.split(), "--learning-rate", 0.5, cwd=root)
+        scores = re.findall(r"([\d.]+) before, ([\d.]+) after", result.stdout)
+        assert [before == after for before, after in scores] == [True, True], result.stderr
+        assert "no better" in result.stdout
+    assert Checkpoint.load(root / "harm/best.safetensors").info.size == 96
+    assert map50(root / "harm/last.safetensors", [root / "both"]) < float(scores[0][0]) - 0.1

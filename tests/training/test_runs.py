@@ -5,7 +5,7 @@ import pytest
 import torch
 from support import CLASSES, shapes_dataset
 
-from emberwatch.datasets.yolo import load_split
+from emberwatch.datasets.formats import load_split
 from emberwatch.detect.model_file import ModelInfo
 from emberwatch.errors import EmberwatchError
 from emberwatch.nets.variants import build

@@ -8,7 +8,7 @@ import yaml
 from PIL import Image
 from support import run, shapes_dataset
 
-from emberwatch import Detector, EmberwatchError
+from emberwatch import Detector, EmberwatchError, watch
 from emberwatch.detect.model_file import SHIPPED_CHECKPOINT
 from emberwatch.detections import iou
 from emberwatch.media.scaling import resize
@@ -61,6 +61,8 @@ def test_boards_get_a_float_graph_of_one_shape_in_opset_13(tmp_path, fire_pixels
         assert [Image.open(tmp_path / "out" / name).size for name in names] == [(384, 224)] * 8
     else:
         assert "fire" in Detector(tmp_path / "out/emberwatch.onnx")(fire_pixels).labels
+        nodes = onnx.load(tmp_path / "out/emberwatch.onnx").graph.node
+        assert [node.op_type for node in nodes if "pixels" in node.input] == ["Cast"]
 
 
 def test_a_raspberry_pi_gets_a_model_that_onnx_runtime_runs_in_int8(
@@ -82,3 +84,39 @@ def test_a_file_that_disagrees_with_the_checkpoint_is_not_written(tmp_path, monk
     with pytest.raises(EmberwatchError, match="not written: its boxes overlap"):
         targets.export_for("frigate", SHIPPED_CHECKPOINT, [], tmp_path / "out")
     assert not (tmp_path / "out").exists()
+
+
+RKNN_STAND_IN = """
+import numpy, onnxruntime
+
+class RKNNLite:
+    def load_rknn(self, path):
+        self.session = onnxruntime.InferenceSession(open(path, "rb").read())
+        return 0
+
+    def init_runtime(self):
+        return 0
+
+    def inference(self, inputs, data_format):
+        assert (inputs[0].dtype, data_format) == (numpy.uint8, ["nhwc"])
+        images = inputs[0].transpose(0, 3, 1, 2) / numpy.float32(255)
+        return self.session.run(None, {"images": images})
+"""
+
+
+def test_an_rk3588s_file_runs_in_detect_and_watch(
+    tmp_path, fire_pixels, fire_video, detector, monkeypatch
+):
+    targets.export_for("rk3588", SHIPPED_CHECKPOINT, [], tmp_path)
+    model = (tmp_path / "emberwatch.onnx").rename(tmp_path / "emberwatch.rknn")
+    with pytest.raises(EmberwatchError, match="rknn-toolkit-lite2"):
+        Detector(model)
+    (tmp_path / "rknnlite").mkdir()
+    (tmp_path / "rknnlite/api.py").write_text(RKNN_STAND_IN)
+    monkeypatch.syspath_prepend(tmp_path)
+    board = Detector(model)
+    assert board.info.thresholds == Checkpoint.load(SHIPPED_CHECKPOINT).info.thresholds
+    for pixels in (fire_pixels, fire_pixels[:, 160:]):
+        flames = (each(pixels).of_classes({"fire"}).boxes[:1] for each in (board, detector))
+        assert iou(*flames) > 0.6
+    assert "alarm" in [event["event"] for event in watch(fire_video, model=model)]

@@ -75,7 +75,7 @@ def split(
 
 @app.command()
 def check(
-    path: Annotated[Path, Argument(help="A YOLO dataset's folder or data.yaml.")],
+    path: Annotated[Path, Argument(help="A YOLO, COCO or VOC dataset.")],
     sheet: Annotated[Path, Option(help="Where the contact sheet goes.")] = Path("runs/check.png"),
     as_json: Json = False,
 ) -> None:

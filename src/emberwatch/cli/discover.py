@@ -10,7 +10,7 @@ from emberwatch.address import Address
 from emberwatch.cli.options import SETTINGS_FILE, Json
 from emberwatch.cli.output import complain, emit, say
 from emberwatch.discovery.brands import BRANDS, usual_urls
-from emberwatch.errors import EmberwatchError, require_file
+from emberwatch.errors import EmberwatchError
 
 
 def discover(
@@ -74,11 +74,9 @@ def import_cameras(
 
     from emberwatch.config.file import write_settings
     from emberwatch.discovery import importing
-    from emberwatch.structured import MAX_YAML_BYTES
+    from emberwatch.structured import MAX_YAML_BYTES, read_bytes
 
-    require_file(file)
-    with file.open("rb") as stream:
-        cameras, remarks = importing.import_cameras(str(file), stream.read(MAX_YAML_BYTES + 1))
+    cameras, remarks = importing.import_cameras(str(file), read_bytes(file, MAX_YAML_BYTES))
     write_settings(out, yaml.safe_dump(cameras, sort_keys=False, allow_unicode=True, width=5000))
     for remark in remarks:
         complain(remark)

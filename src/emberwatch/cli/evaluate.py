@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 def evaluate(
     data: Annotated[
-        list[Path] | None, Option(help="A YOLO dataset's folder or data.yaml. Repeatable.")
+        list[Path] | None, Option(help="A YOLO, COCO or VOC dataset. Repeatable.")
     ] = None,
     clips: Annotated[
         Path | None, Option(help="Score alarms instead, on a folder with fire/ and no-fire/.")
@@ -55,7 +55,7 @@ def evaluate(
         return
     if clips or not data or grey or condition or sensitivity != "normal":
         raise BadParameter("give --data, or give --clips, which takes --condition and the like")
-    from emberwatch.datasets.yolo import YoloDataset, load_split, merged_classes
+    from emberwatch.datasets.formats import class_names, load_split, merged_classes
     from emberwatch.evaluation.boxes import USUAL_THRESHOLD, run_predictor, score
     from emberwatch.evaluation.coco import read_predictions
     from emberwatch.evaluation.report import plot_curves, plot_mistakes
@@ -65,7 +65,7 @@ def evaluate(
             raise BadParameter("predictions are scored against one --data set")
         classes = merged_classes(data)
         samples = load_split(data, split, classes)
-        outcomes = read_predictions(model, samples, YoloDataset.open(data[0]).names, first_category)
+        outcomes = read_predictions(model, samples, class_names(data[0]), first_category)
         thresholds = dict.fromkeys(classes, USUAL_THRESHOLD)
     else:
         predictor = _load(model, size, backend, second_look)

@@ -15,7 +15,7 @@ def export(
         Argument(help="A .safetensors file from `train`.", show_default="with --for, the shipped"),
     ] = None,
     data: Annotated[
-        list[Path] | None, Option(help="A YOLO dataset, to calibrate and check on. Repeatable.")
+        list[Path] | None, Option(help="A dataset, to calibrate and check on. Repeatable.")
     ] = None,
     target: Annotated[
         Literal["frigate", "jetson", "rk3588", "raspberry-pi"] | None,

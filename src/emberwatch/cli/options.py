@@ -22,7 +22,7 @@ Backend = Annotated[
     str | None, Option(help="openvino or onnxruntime.", show_default="the fastest for the job")
 ]
 Data = Annotated[
-    list[Path], Option(help="A YOLO dataset's folder or data.yaml. Repeat it to merge several.")
+    list[Path], Option(help="A YOLO, COCO or VOC dataset. Repeat it to merge several.")
 ]
 Cluster = Annotated[
     str | None, Option(metavar="ADDRESS", help="A Dask scheduler, whose workers do the looking.")

@@ -1,7 +1,7 @@
 """`emberwatch train`, `average`, `train-second-look` and `ablate`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, BadParameter, Option
 
@@ -33,9 +33,14 @@ def train(
     network: Annotated[
         str | None, Option("--network", "--model", help="A name from `emberwatch models`.")
     ] = None,
-    recipe: Annotated[str, Option(help=_RECIPE_HELP)] = "ember",
+    recipe: Annotated[
+        str | None, Option(help=_RECIPE_HELP, show_default="ember, or with --weights fine-tune")
+    ] = None,
     weights: Annotated[
         Path | None, Option(help="Start from this checkpoint, or from `shipped`.")
+    ] = None,
+    check_on: Annotated[
+        list[Path] | None, Option(help="With --weights, score before and after on this set too.")
     ] = None,
     epochs: Epochs = None,
     minutes: Annotated[
@@ -63,31 +68,51 @@ def train(
     """Train a detector on labelled pictures."""
     if epochs and minutes:
         raise BadParameter("give --epochs or --minutes, not both")
+    if check_on and not weights:
+        raise BadParameter("--check-on compares with --weights")
     from emberwatch.detect.model_file import SHIPPED_CHECKPOINT
     from emberwatch.training.distributed import join_process_group
+    from emberwatch.training.fine_tuning import map50, recipe_for
     from emberwatch.training.trainer import Trainer
 
-    settings = named_recipe(
-        recipe,
-        network=network,
-        epochs=epochs,
-        minutes=minutes,
-        size=size,
-        batch=batch,
-        learning_rate=learning_rate,
-        patience=patience,
-        validate_every=validate_every,
-        pretrained=pretrained,
-        multi_scale=multi_scale,
-        nwd_pixels=nwd_pixels,
-        scene_pattern=scene_pattern,
-        seed=seed,
-    )
+    options: dict[str, Any] = {
+        "network": network,
+        "epochs": epochs,
+        "minutes": minutes,
+        "size": size,
+        "batch": batch,
+        "learning_rate": learning_rate,
+        "patience": patience,
+        "validate_every": validate_every,
+        "pretrained": pretrained,
+        "multi_scale": multi_scale,
+        "nwd_pixels": nwd_pixels,
+        "scene_pattern": scene_pattern,
+        "seed": seed,
+    }
     start = SHIPPED_CHECKPOINT if weights == Path("shipped") else weights
+    settings = (
+        recipe_for(start, out, recipe, options)
+        if start
+        else named_recipe(recipe or "ember", **options)
+    )
+    # Before training, so that a set that cannot be read wastes none.
+    general = map50(start, check_on) if start and check_on else None
     with join_process_group(device) as group:
-        best = Trainer(data, settings, out, group, start).train(workers)
-        if group.is_main:
-            say(f"Best checkpoint: {best}")
+        trainer = Trainer(data, settings, out, group, start)
+        best = trainer.train(workers)
+    if not group.is_main:
+        return
+    if start:
+        before, after = map50(start, data), map50(best, data)
+        say(f"mAP50 on this data's val: {before:.3f} before, {after:.3f} after")
+        if check_on:
+            say(f"mAP50 on --check-on: {general:.3f} before, {map50(best, check_on):.3f} after")
+        else:
+            say("What it may have forgotten was not measured; give --check-on with a general set")
+        if not trainer.state.best_epoch:
+            say("Training made it no better, so the best checkpoint has the starting weights")
+    say(f"Best checkpoint: {best}")
 
 
 def average(

@@ -25,7 +25,6 @@ from emberwatch.cli.options import (
 )
 from emberwatch.cli.output import Failures, emit, remark, say
 from emberwatch.cli.site import load_settings
-from emberwatch.parallel import allow_many_open_files
 from emberwatch.service.cluster.scheduler_address import SchedulerAddress
 
 if TYPE_CHECKING:
@@ -97,8 +96,9 @@ def _serve(
     from emberwatch.config.warnings import warnings_of
     from emberwatch.console.server import Console
     from emberwatch.service.service import Service
+    from emberwatch.service.worker_pool import tune_process
 
-    allow_many_open_files()
+    tune_process()
     service = Service(settings, SchedulerAddress(cluster, private_network) if cluster else None)
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda *_: service.ask_to_stop())

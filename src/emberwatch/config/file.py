@@ -11,7 +11,7 @@ from pydantic import SecretStr, ValidationError
 
 from emberwatch.config.settings import Settings
 from emberwatch.errors import InputError, require_file
-from emberwatch.structured import MAX_YAML_BYTES, QUOTE_IT, compose_yaml
+from emberwatch.structured import MAX_YAML_BYTES, QUOTE_IT, compose_yaml, read_bytes
 
 TEMPLATE = Path(__file__).with_name("template.yaml")
 _VARIABLE = re.compile(r"\$\{([A-Za-z_][A-Za-z0-9_]*)\}")
@@ -56,8 +56,7 @@ class _Reader:
         self._lines: dict[Place, int] = {}
 
     def read(self) -> Any:
-        with self._path.open("rb") as file:
-            root = compose_yaml(self._path, file.read(MAX_YAML_BYTES + 1))
+        root = compose_yaml(self._path, read_bytes(self._path, MAX_YAML_BYTES))
         return self._value(root, ()) if root else {}
 
     def _value(self, node: yaml.Node, place: Place) -> Any:

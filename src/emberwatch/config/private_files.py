@@ -13,7 +13,7 @@ def read_private(path: Path) -> dict[str, Any]:
         return dict(json.loads(path.read_bytes()))
     except FileNotFoundError:
         return {}
-    except (ValueError, TypeError):
+    except (ValueError, TypeError, RecursionError):
         raise InputError(path, "damaged: it is not a JSON object") from None
 
 

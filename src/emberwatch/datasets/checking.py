@@ -1,4 +1,4 @@
-"""What is in a YOLO dataset, and what is wrong with it."""
+"""What is in a dataset, and what is wrong with it."""
 
 from collections import Counter
 from dataclasses import dataclass, field
@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from emberwatch.datasets import yolo
+from emberwatch.datasets.formats import read_dataset
 from emberwatch.datasets.samples import Sample, classes_of
 from emberwatch.datasets.twins import Fingerprint, scan, twin_groups
 from emberwatch.detections import area
@@ -32,7 +32,7 @@ class Findings:
 
 def check(path: Path, sheet: Path) -> Findings:
     findings = Findings()
-    splits = yolo.read(path, findings.broken.append)
+    splits = read_dataset(path, findings.broken.append)
     readable: list[tuple[str, Sample]] = []
     fingerprints: list[Fingerprint] = []
     for name, samples in splits.items():

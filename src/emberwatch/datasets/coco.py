@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from emberwatch.datasets.samples import (
+    CocoIds,
     Sample,
     Splits,
     class_name,
@@ -14,10 +15,10 @@ from emberwatch.datasets.samples import (
     labelled_box,
     split_in,
 )
-from emberwatch.datasets.yolo_labels import read_text
 from emberwatch.detections import Detections
 from emberwatch.errors import InputError
 from emberwatch.media.pictures import read_picture
+from emberwatch.structured import read_json
 
 
 def annotation_files(path: Path) -> list[Path]:
@@ -32,7 +33,7 @@ def read(path: Path) -> Splits:
     splits: Splits = defaultdict(list)
     try:
         for file in annotation_files(path):
-            document = documents[file] = json.loads(read_text(file))
+            document = documents[file] = read_json(file)
             document["names"] = {c["id"]: class_name(c["name"]) for c in document["categories"]}
             # Roboflow lists the project itself as a category, with no boxes, above the real ones.
             used = {row["category_id"] for row in document["annotations"]}
@@ -48,7 +49,7 @@ def read(path: Path) -> Splits:
             )
     except KeyError as error:
         raise InputError(file, f"not a whole COCO dataset: {error} is missing") from None
-    except (ValueError, TypeError, ZeroDivisionError) as error:
+    except (ValueError, TypeError, AttributeError, ZeroDivisionError) as error:
         raise InputError(file, f"not a valid COCO dataset: {error}") from None
     return {name: samples for name, samples in splits.items() if samples}
 
@@ -74,9 +75,9 @@ def _samples(file: Path, document: dict[str, Any], classes: tuple[str, ...]) -> 
             except ValueError as error:
                 raise InputError(file, f"{image['file_name']}: {error}") from None
         truth = Detections.of(boxes, classes)
-        samples.append(
-            Sample(picture, truth, frozenset(classes), image.get("model_labelled", False))
-        )
+        ids = CocoIds(image["id"], document["names"])
+        by_model = image.get("model_labelled", False)
+        samples.append(Sample(picture, truth, frozenset(classes), by_model, ids))
     return samples
 
 

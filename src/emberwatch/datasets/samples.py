@@ -1,12 +1,19 @@
 """Labelled pictures, whatever format they came from."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from emberwatch.detections import Box, Detection, Detections
 
 SPLITS = ("train", "val", "test")
 _SYNONYMS = {"flame": "fire", "flames": "fire"}
+
+
+class CocoIds(NamedTuple):
+    image: int | str
+    categories: Mapping[int, str]
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,6 +27,8 @@ class Sample:
     truth: Detections
     labelled: frozenset[str]
     model_labelled: bool = False
+    coco: CocoIds | None = None
+    """What the COCO file that it came from calls it and its classes."""
 
 
 Splits = dict[str, list[Sample]]

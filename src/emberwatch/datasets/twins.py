@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import cv2
 import numpy as np
+from numpy.typing import NDArray
 
 from emberwatch.detections import Pixels
 from emberwatch.errors import InputError
@@ -13,6 +14,7 @@ from emberwatch.media.pictures import read_reduced
 from emberwatch.parallel import cores, in_threads
 
 _MAX_DIFFERING_BITS = 6
+_PART_BITS, _SHIFTS = 21, np.array([0, 21, 42], np.uint64)
 _READ_SIDE, _PICTURES_A_JOB = 96, 64
 
 Fingerprint = tuple[int, int]
@@ -52,20 +54,45 @@ def scan(paths: Sequence[Path]) -> Iterator[Scan | InputError]:
         yield from scans
 
 
+class _Index:
+    """Hashes within six bits of each other are within two in one of their three parts."""
+
+    def __init__(self, hashes: NDArray[np.uint64]) -> None:
+        keys = self._keys(hashes).ravel()
+        self._owners = np.argsort(keys) // len(_SHIFTS)
+        self._starts = np.cumsum(np.bincount(keys + 1, minlength=(len(_SHIFTS) << _PART_BITS) + 1))
+        bits = [0, *(1 << bit for bit in range(_PART_BITS))]
+        self._flips = np.unique(np.bitwise_or.outer(bits, bits))
+
+    @staticmethod
+    def _keys(hashes: NDArray[np.uint64]) -> NDArray[np.int64]:
+        parts = (hashes[:, None] >> _SHIFTS).astype(np.int64) & ((1 << _PART_BITS) - 1)
+        return parts | (np.arange(len(_SHIFTS)) << _PART_BITS)
+
+    def near(self, hash: NDArray[np.uint64]) -> NDArray[np.int64]:
+        """The places of all that may be twins of a hash, given as an array of one."""
+        keys = (self._keys(hash).T ^ self._flips).ravel()
+        ends = self._starts[keys + 1]
+        counts = ends - self._starts[keys]
+        return self._owners[np.repeat(ends - counts.cumsum(), counts) + np.arange(counts.sum())]
+
+
 def twin_groups(fingerprints: Sequence[Fingerprint]) -> list[list[int]]:
     """Indices, grouped so that no picture has a twin outside its group."""
-    hashes = np.array(fingerprints, np.uint64).reshape(-1, 2).T.copy()
-    unplaced, groups = np.ones(len(fingerprints), bool), []
-    for first in range(len(fingerprints)):
-        if unplaced[first]:
-            unplaced[first] = False
-            group = [first]
-            for member in group:  # It grows as twins of twins turn up.
-                differing = np.bitwise_count(hashes[:, first:] ^ hashes[0, member]).min(axis=0)
-                twins = first + np.flatnonzero(
-                    (differing <= _MAX_DIFFERING_BITS) & unplaced[first:]
-                )
-                unplaced[twins] = False
-                group += twins.tolist()
-            groups.append(group)
-    return groups
+    pairs, kinds = np.unique(
+        np.array(fingerprints, np.uint64).reshape(-1, 2), axis=0, return_inverse=True
+    )
+    hashes, index = pairs.ravel(), _Index(pairs.ravel())
+    labels = np.full(len(pairs), -1)
+    groups: dict[int, list[int]] = {}
+    for number, first in enumerate(kinds.ravel().tolist()):
+        if labels[first] < 0:
+            labels[first], waiting = first, [first]
+            while waiting:  # Twins of twins turn up.
+                near = index.near(own := pairs[waiting.pop(), :1])
+                near = near[labels[near // 2] < 0]
+                twins = near[np.bitwise_count(hashes[near] ^ own) <= _MAX_DIFFERING_BITS] // 2
+                labels[twins] = first
+                waiting += set(twins.tolist())
+        groups.setdefault(int(labels[first]), []).append(number)
+    return list(groups.values())

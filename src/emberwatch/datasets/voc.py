@@ -21,6 +21,7 @@ from emberwatch.detections import Detection, Detections
 from emberwatch.errors import InputError
 from emberwatch.media.files import PICTURE_SUFFIXES, media_files
 from emberwatch.media.pictures import read_picture
+from emberwatch.structured import MAX_XML_BYTES, parse_xml, read_bytes
 
 _EDGES = ("xmin", "ymin", "xmax", "ymax")
 _BY_MODEL = "model-labelled"
@@ -63,14 +64,14 @@ def _parse(file: Path) -> tuple[list[Detection], bool]:
             raise ValueError(f"<{path}> is missing")
         return found
 
+    document, boxes = parse_xml(file, read_bytes(file, MAX_XML_BYTES)), []
     try:
-        document, boxes = ElementTree.parse(file).getroot(), []
         width, height = (float(text(document, f"size/{side}")) for side in ("width", "height"))
         for item in document.findall("object"):
             x1, y1, x2, y2 = (float(text(item, f"bndbox/{edge}")) for edge in _EDGES)
             box = (x1 - 1) / width, (y1 - 1) / height, x2 / width, y2 / height
             boxes.append(labelled_box(class_name(text(item, "name")), box))
-    except (ElementTree.ParseError, ValueError, ZeroDivisionError) as error:
+    except (ValueError, ZeroDivisionError) as error:
         raise InputError(file, f"not a valid VOC annotation: {error}") from None
     return boxes, document.findtext("source/annotation") == _BY_MODEL
 

@@ -19,6 +19,7 @@ from emberwatch.datasets.yolo_labels import (
 from emberwatch.detections import Detections
 from emberwatch.errors import InputError, require_file
 from emberwatch.media.files import PICTURE_SUFFIXES, media_files
+from emberwatch.structured import MAX_YAML_BYTES, load_yaml, read_bytes
 
 OnBroken = Callable[[InputError], None] | None
 
@@ -33,10 +34,7 @@ class YoloDataset:
     def open(cls, path: Path) -> "YoloDataset":
         file = path / "data.yaml" if path.is_dir() else path
         require_file(file)
-        try:
-            settings = yaml.safe_load(read_text(file))
-        except yaml.YAMLError as error:
-            raise InputError(file, f"not valid YAML: {error}") from None
+        settings = load_yaml(file, read_bytes(file, MAX_YAML_BYTES))
         names = settings.get("names") if isinstance(settings, dict) else None
         if isinstance(names, dict):
             numbered = {str(number): name for number, name in names.items()}
@@ -109,18 +107,6 @@ def _pairs(pictures: list[Path]) -> list[tuple[Path, Path | None]]:
             labels[0].parent, "no label files found, so every picture would count as background"
         )
     return list(zip(pictures, found, strict=True))
-
-
-def merged_classes(paths: Sequence[Path]) -> tuple[str, ...]:
-    return tuple(sorted({name for path in paths for name in YoloDataset.open(path).names}))
-
-
-def load_split(paths: Sequence[Path], split: str, classes: tuple[str, ...]) -> list[Sample]:
-    """One split of several datasets. At least one of them must have it."""
-    samples = [s for path in paths for s in YoloDataset.open(path).samples(split, classes)]
-    if not samples:
-        raise InputError(", ".join(map(str, paths)), f"no `{split}` split")
-    return samples
 
 
 def read(path: Path, on_broken: OnBroken = None) -> Splits:

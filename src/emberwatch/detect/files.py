@@ -6,12 +6,12 @@ from functools import partial
 from itertools import groupby
 from pathlib import Path
 from threading import Lock
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from PIL import Image
 
 from emberwatch.address import Address
-from emberwatch.detect.detector import Detector
+from emberwatch.detect.detector import Detector, Result
 from emberwatch.detections import Detections, Pixels
 from emberwatch.errors import InputError
 from emberwatch.media.drawing import draw
@@ -25,18 +25,6 @@ _naming = Lock()
 class Job(NamedTuple):
     source: str
     save: Path | None = None
-
-
-class Result(NamedTuple):
-    frame: int
-    time: float
-    width: int
-    height: int
-    detections: Detections
-
-    def to_json(self) -> dict[str, Any]:
-        plain = {"time": round(self.time, 3), "detections": self.detections.to_json()}
-        return self._asdict() | plain
 
 
 Outcome = Iterable[Result | InputError]

@@ -34,5 +34,5 @@ def read_metadata(path: Path, metadata: Mapping[str, str]) -> tuple[ModelInfo, d
         if stored["format"] > FORMAT_VERSION:
             raise InputError(path, f"format {stored['format']} needs a newer Emberwatch")
         return ModelInfo(**stored["info"] | {"classes": tuple(stored["info"]["classes"])}), stored
-    except (KeyError, TypeError, ValueError):
+    except (KeyError, TypeError, ValueError, RecursionError):
         raise InputError(path, "truncated, or not a model that Emberwatch wrote") from None

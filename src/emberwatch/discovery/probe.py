@@ -6,9 +6,11 @@ from contextlib import suppress
 from time import monotonic
 from typing import NamedTuple
 from urllib.parse import unquote, urlsplit
-from xml.etree import ElementTree
 
 import psutil
+
+from emberwatch.errors import InputError
+from emberwatch.structured import parse_xml
 
 _GROUP = ("239.255.255.250", 3702)
 _PROBE = """<?xml version="1.0" encoding="UTF-8"?>
@@ -45,7 +47,7 @@ def find_devices(seconds: float = 3) -> list[Device]:
             until = monotonic() + seconds / _REPEATS
             while (left := until - monotonic()) > 0 and len(found) < _MAX_DEVICES:
                 asker.settimeout(left)
-                with suppress(OSError, ValueError, LookupError, ElementTree.ParseError):
+                with suppress(OSError, ValueError, LookupError, InputError):
                     answer, (sender, _) = asker.recvfrom(65535)
                     device = read_answer(answer, sender)
                     found[device.url] = device
@@ -54,9 +56,7 @@ def find_devices(seconds: float = 3) -> list[Device]:
 
 def read_answer(answer: bytes, sender: str) -> Device:
     """The host is the one that answered, whichever it names."""
-    if b"<!DOCTYPE" in answer:
-        raise ValueError
-    root = ElementTree.fromstring(answer)
+    root = parse_xml(sender, answer)
     urls, scopes = (root.findtext(f".//{{*}}{tag}", "").split() for tag in ("XAddrs", "Scopes"))
     plain = [url for url in map(urlsplit, urls) if url.scheme == "http" and "onvif" in url.path]
     port = plain[0].port

@@ -7,7 +7,8 @@ from threading import Event
 from time import monotonic
 
 from emberwatch.address import Address
-from emberwatch.media.decoder import Packet
+from emberwatch.errors import InputError
+from emberwatch.media.decoder import Frame, Packet
 from emberwatch.media.http_pictures import HttpPictures, NotPicturesError
 from emberwatch.media.rtsp_login import unsupported_digest
 from emberwatch.media.video import TIMEOUT_SECONDS, LoginRefusedError, Video
@@ -15,6 +16,7 @@ from emberwatch.media.video import TIMEOUT_SECONDS, LoginRefusedError, Video
 _NAP_SECONDS = 0.3
 _BLOCKED_SECONDS = 0.008
 _CAUGHT_UP_SECONDS = 0.15
+_LATE_SECONDS = 1.0
 _CLOCK_DRIFT = 0.01
 _STILLS_APART_SECONDS = 0.19
 _STILLS = {"mjpeg", "png", "rawvideo", "bmp", "webp"}
@@ -45,6 +47,21 @@ def arrivals(video: Video, stop: Event) -> Iterator[Packet | None]:
         if stop.is_set():
             return
         yield item
+
+
+def live_frames(video: Video) -> Iterator[Frame | None]:
+    """Every frame, or `None` for one that is late because the caller is slow."""
+    least_delay, start = math.inf, monotonic()
+    for packet in video.packets():
+        now = monotonic()
+        for frame in video.decoder.decode(packet):
+            # Whole pictures come with no times of their own.
+            stills = video.address.http and video.coding.codec.name in _STILLS
+            delay = now * (1 - _CLOCK_DRIFT) - frame.time
+            least_delay = min(least_delay, delay)
+            late = not stills and delay - least_delay > _LATE_SECONDS
+            yield None if late else frame._replace(time=now - start) if stills else frame
+    raise InputError(video.address.shown, "the stream ended")
 
 
 def _played(video: Video, stop: Event) -> Iterator[Packet | None]:

@@ -89,7 +89,8 @@ class Network(nn.Module):
 
     def candidates(self, pixels: Tensor) -> tuple[Tensor, Tensor]:
         """Boxes and scores for uint8 (batch, height, width, 3): what a model file computes."""
-        prediction = self(as_images(pixels))
+        # TensorRT lets a uint8 input feed nothing but a Cast.
+        prediction = self(as_images(pixels.float()))
         return self.head.boxes(prediction), prediction.logits.sigmoid()
 
 

@@ -18,6 +18,8 @@ from emberwatch.service.watchdog import Watchdog
 
 _BLIND = ("frozen", "no_signal", "covered")
 _BLIND_RETRY_SECONDS, _BLIND_TRIAL_SECONDS = 600.0, 60.0
+_SETTLING_SECONDS = 6.0
+"""Until then, a fault may be left over from the other stream's pictures."""
 _LOOKUP_RETRY_SECONDS = 10.0
 
 
@@ -36,7 +38,7 @@ class Streams:
         self._main_wanted = False
         self._blind: str | None = None
         """Why the sub-stream's pictures are of no use."""
-        self._blind_until = -math.inf
+        self._blind_until, self._on_main_since = -math.inf, math.inf
         self._lock = RLock()
 
     @property
@@ -71,8 +73,9 @@ class Streams:
         now, blind = monotonic(), fault in _BLIND
         if not self.paired or (self.first and self.first.lost):
             return
-        if blind and on_main:
-            self._blind, self._blind_until = None, now + 5
+        self._on_main_since = min(self._on_main_since, now) if on_main else math.inf
+        if blind and now - self._on_main_since > _SETTLING_SECONDS:
+            self._blind, self._blind_until = None, now + _SETTLING_SECONDS
         elif blind:
             self._blind, self._blind_until = CAUSES[fault or ""], now + _BLIND_RETRY_SECONDS
         elif now > self._blind_until + _BLIND_TRIAL_SECONDS:

@@ -6,6 +6,7 @@ from time import monotonic
 import cv2
 
 from emberwatch.memory import reuse_freed_memory
+from emberwatch.parallel import allow_many_open_files
 from emberwatch.pipeline.pipeline import Pipeline
 from emberwatch.service.camera_worker import CameraWorker
 from emberwatch.service.job_queue import JobQueue
@@ -17,11 +18,16 @@ _STAGGER = 0.3
 """Seconds between cameras' first checks of their main streams."""
 
 
+def tune_process() -> None:
+    """For one that does nothing but watch cameras."""
+    cv2.setNumThreads(0)  # Cameras' jobs run side by side, so its threads would only spin.
+    reuse_freed_memory(_KEPT_BYTES)
+    allow_many_open_files()
+
+
 class WorkerPool:
     def __init__(self, pipeline: Pipeline) -> None:
         pipeline.second_look.load()  # If it cannot be, that must not wait for a fire to show.
-        cv2.setNumThreads(0)  # Cameras' jobs run side by side, so its threads would only spin.
-        reuse_freed_memory(_KEPT_BYTES)
         self._pipeline = pipeline
         self._jobs = JobQueue()
         self._workers: dict[CameraLink, CameraWorker] = {}

@@ -1,6 +1,6 @@
 """The settings of a training run, and the named recipes."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from typing import Any
 
 from emberwatch.errors import EmberwatchError
@@ -148,6 +148,14 @@ RECIPES = {
 def upgraded(stored: dict[str, Any]) -> dict[str, Any]:
     """A recipe that 0.1.0 stored with a run, with the settings that it did not have yet."""
     return stored | {"augmentation": {"quarter_turn": 0, "half_width": 0} | stored["augmentation"]}
+
+
+def stored_recipe(identity: dict[str, Any]) -> Recipe:
+    def made(kind: Any, values: dict[str, Any]) -> Any:
+        known = {key: values[key] for key in values.keys() & {f.name for f in fields(kind)}}
+        return kind(**{key: tuple(v) if isinstance(v, list) else v for key, v in known.items()})
+
+    return made(Recipe, identity | {"augmentation": made(Augmentation, identity["augmentation"])})
 
 
 def named_recipe(name: str, **changes: Any) -> Recipe:

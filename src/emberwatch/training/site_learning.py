@@ -8,8 +8,9 @@ from typing import NamedTuple
 import numpy as np
 import onnx
 
+from emberwatch.datasets.formats import load_split
 from emberwatch.datasets.samples import Sample
-from emberwatch.datasets.yolo import YoloDataset, load_split
+from emberwatch.datasets.yolo import YoloDataset
 from emberwatch.detect.detector import Detector
 from emberwatch.detect.model_file import SHIPPED_CHECKPOINT, SHIPPED_MODEL
 from emberwatch.detections import Floats, intersection

@@ -13,7 +13,7 @@ import torch
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, track
 
-from emberwatch.datasets.yolo import load_split, merged_classes
+from emberwatch.datasets.formats import load_split, merged_classes
 from emberwatch.detect.model_file import ModelInfo
 from emberwatch.detect.predictor import Predictor, check_size
 from emberwatch.detections import area
@@ -39,6 +39,7 @@ class RunState:
     seconds: float = 0
     best_fitness: float = -1
     best_epoch: float = 0
+    start_map50: float = 0
     finished: bool = False
     history: list[dict[str, float]] = field(default_factory=list)
 
@@ -149,6 +150,11 @@ class Trainer:
             spare_cores = (os.cpu_count() or 2) // self.group.size - 1
             workers = 0 if self.group.device.type == "cpu" else min(16, max(1, spare_cores))
         self._save_last()
+        if self._start and self.group.is_main and self.state.best_fitness < 0:
+            # It is the one to beat, so that `best` is never worse.
+            self.console.print(
+                f"The starting model has a val mAP50 of {self._validate()['map50']:.3f}"
+            )
         try:
             self._run_steps(workers)
         except DivergedError as error:
@@ -213,7 +219,9 @@ class Trainer:
         self.info = replace(self.info, thresholds=thresholds, scores={"val": asdict(scores)})
         row = {"map50": scores.map50 or 0, "map50_95": scores.map50_95 or 0}
         fitness = sum(row.values())
-        if fitness > self.state.best_fitness:
+        if not self.state.step:
+            self.state.start_map50 = row["map50"]
+        if fitness > self.state.best_fitness and row["map50"] >= self.state.start_map50:
             self.state.best_fitness, self.state.best_epoch = fitness, self.epoch
             Checkpoint.compact(self.info, self.train_step.averaged).save(self.folder / BEST)
         return row

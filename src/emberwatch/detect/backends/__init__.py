@@ -33,6 +33,10 @@ def fastest_backend(pictures: int | None = None) -> str:
     return "onnxruntime"
 
 
+def backend_for(model: Path, wanted: str | None) -> str:
+    return "rknn" if model.suffix == ".rknn" else wanted or fastest_backend()
+
+
 def _has_gpu_build() -> bool:
     """Asking ONNX Runtime itself would load it, for nothing on most machines."""
     from importlib.metadata import distributions
@@ -41,6 +45,11 @@ def _has_gpu_build() -> bool:
 
 
 def open_session(path: Path, backend: str, threads: int | None) -> Session:
+    if path.suffix == ".rknn":
+        if not find_spec("rknnlite"):
+            raise InputError(path, "this needs a Rockchip board: pip install rknn-toolkit-lite2")
+        require_file(path)
+        return import_module(f"{__name__}.rknn").Session(path)
     if backend not in BACKENDS:
         raise EmberwatchError(
             f"no back end is named {backend!r}; choose from {', '.join(BACKENDS)}"

@@ -12,7 +12,7 @@ from threading import Lock, Thread
 from emberwatch.pipeline.pipeline import Pipeline
 from emberwatch.service.cluster.connection import as_file
 from emberwatch.service.reports import Assignment, Report, Resumed
-from emberwatch.service.worker_pool import WorkerPool
+from emberwatch.service.worker_pool import WorkerPool, tune_process
 
 _LEASE_SECONDS = 15.0
 """Without a call for this long, the service is gone or has moved the cameras elsewhere."""
@@ -54,6 +54,7 @@ class _QueuedLink:
 
 class RemotePool:
     def __init__(self, model: bytes, size: int) -> None:
+        tune_process()
         with as_file(model) as path:
             self._pool = WorkerPool(Pipeline(path, size, threads=1))
         self._links: dict[str, _QueuedLink] = {}

@@ -8,8 +8,8 @@ from pathlib import Path
 from statistics import median
 
 from emberwatch.atomic import replacing
+from emberwatch.datasets.formats import load_split, merged_classes
 from emberwatch.datasets.samples import Sample
-from emberwatch.datasets.yolo import load_split, merged_classes
 from emberwatch.detect.detector import Detector
 from emberwatch.detect.resize import fit
 from emberwatch.errors import InputError

@@ -8,7 +8,7 @@ from pathlib import Path
 import onnx
 
 from emberwatch.atomic import replacing
-from emberwatch.datasets.yolo import load_split
+from emberwatch.datasets.formats import load_split
 from emberwatch.detect.detector import Detector
 from emberwatch.detect.model_file import ModelInfo, write_metadata
 from emberwatch.detect.resize import fit

@@ -52,8 +52,9 @@ def _feed_pixels_directly(graph: onnx.GraphProto) -> None:
     for _ in range(5):
         chain.append(next(n for n in graph.node if tensor in n.input and n.op_type != "Shape"))
         tensor = chain[-1].output[0]
-    transpose, cast, divide, *pair = chain
+    cast, transpose, divide, *pair = chain
     graph.node.remove(cast)
+    transpose.input[0] = "pixels"
     divide.op_type, divide.input[0] = "DequantizeLinear", transpose.output[0]
     for node in (divide, *pair):
         node.input[1:] = ["pixel_scale", "pixel_zero"]

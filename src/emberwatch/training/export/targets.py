@@ -1,5 +1,6 @@
 """A checkpoint as what another program or an edge board takes, checked against its own boxes."""
 
+import json
 import random
 import shutil
 from collections.abc import Callable, Sequence
@@ -14,9 +15,14 @@ import onnxruntime
 import yaml
 from PIL import Image
 
-from emberwatch.datasets.yolo import load_split
+from emberwatch.datasets.formats import load_split
 from emberwatch.detect.backends import open_session
-from emberwatch.detect.model_file import SHIPPED_CHECKPOINT, SHIPPED_MODEL, ModelInfo
+from emberwatch.detect.model_file import (
+    SHIPPED_CHECKPOINT,
+    SHIPPED_MODEL,
+    ModelInfo,
+    write_metadata,
+)
 from emberwatch.detect.predictor import Backend, check_size
 from emberwatch.detect.resize import input_shape
 from emberwatch.detections import Floats, Pixels, iou
@@ -129,6 +135,8 @@ def _jetson(order: _Order) -> None:
 
 def _rk3588(order: _Order) -> None:
     order.write_fixed("emberwatch.onnx", order.wide)
+    description = {"shape": order.wide, "metadata": write_metadata(order.info)}
+    (order.folder / "emberwatch.json").write_text(json.dumps(description))
     if not order.data:
         order.checks.append("Without --data there are no calibration pictures: convert it as FP16")
         return
