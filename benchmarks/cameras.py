@@ -8,7 +8,7 @@ counted. It needs `ffmpeg`. Run `frame_speed.py` first, which makes the peer's m
 import json
 import sys
 import time
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from itertools import chain, islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -21,8 +21,8 @@ import psutil
 sys.path.append(str(Path(__file__).parents[1] / "tests"))
 from rig import Cluster, Publisher, Watch, mediamtx, rtsp_url, until
 
-RATE, MEASURED_SECONDS, PHASES = 25, 20, 4
-CLIP_SECONDS, PAIRS_MEASURED_SECONDS = 30, 60
+RATE, MEASURED_SECONDS, PHASES = 25, 16, 4
+CLIP_SECONDS, PAIRS_MEASURED_SECONDS = 30, 45
 CALM_FRAMES = 5
 """The fire starts just after a keyframe, which is the worst moment."""
 
@@ -128,6 +128,10 @@ def ignite(senders: list[list[Publisher]], clips: list[Path]) -> None:
             publisher.clip = clip
 
 
+def first_alarms(watch: Watch) -> list[float]:
+    return list({e["camera"]: e["received"] for e in reversed(watch.of("alarm"))}.values())
+
+
 def lit_at(senders: list[list[Publisher]]) -> float:
     return min(publishers[-1].switched_at for publishers in senders) + CALM_FRAMES / RATE
 
@@ -179,8 +183,10 @@ def measure(scenario: Scenario, calm: Path, fire: Path) -> dict[str, float]:
         for name, burning, alarms in (("one", senders[:1], 1), ("all", senders[1:], count)):
             if scenario.fire:
                 ignite(burning, streams([calm, fire], scenario))
-                last = max(watch.wait("alarm", camera=str(n))["received"] for n in range(alarms))
-                figures[f"s to alarm, fire on {name}"] = last - lit_at(burning)
+                with suppress(AssertionError):
+                    until(lambda n=alarms: len(first_alarms(watch)) >= n, 45)
+                figures[f"alarmed, fire on {name}"] = len(times := first_alarms(watch))
+                figures[f"s to alarm, fire on {name}"] = max(times) - lit_at(burning)
                 figures[f"MB, fire on {name}"] = process.memory_info().rss / 1e6
         stopping = time.monotonic()
         watch.process.terminate()

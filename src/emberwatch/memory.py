@@ -3,7 +3,7 @@
 import ctypes
 import platform
 
-_M_TRIM_THRESHOLD, _M_MMAP_MAX, _M_ARENA_MAX = -1, -4, -8
+_M_TRIM_THRESHOLD, _M_MMAP_MAX = -1, -4
 
 
 def reuse_freed_memory(kept_bytes: int = 2**31 - 1) -> None:
@@ -12,4 +12,3 @@ def reuse_freed_memory(kept_bytes: int = 2**31 - 1) -> None:
         libc = ctypes.CDLL(None)
         libc.mallopt(_M_MMAP_MAX, 0)
         libc.mallopt(_M_TRIM_THRESHOLD, kept_bytes)
-        libc.mallopt(_M_ARENA_MAX, 1)

@@ -30,6 +30,7 @@ from emberwatch.service.camera import Camera
 from emberwatch.service.camera_worker import CameraWorker
 from emberwatch.service.capture import Connection
 from emberwatch.service.job_queue import JobQueue
+from emberwatch.service.main_slots import MainSlots
 from emberwatch.service.reports import Lost
 from emberwatch.service.site import Site
 
@@ -92,7 +93,9 @@ class Story:
         for name, area in {"shed": None, "north": "barn", "south": "barn"}.items():
             self.site.panel.add_camera(name, area)
             self.cameras[name] = camera = Camera(CameraSettings(name=name, url="0"), self.site)
-            self.workers[name] = worker = CameraWorker(camera, self.pipeline, JobQueue())
+            self.workers[name] = worker = CameraWorker(
+                camera, self.pipeline, JobQueue(), MainSlots()
+            )
             sampler = FrameSampler(Decoder(self.coding))
             worker.streams.first = worker.streams._capture(camera.address, is_main=False)
             worker.streams.first.connection = Connection(PacketBuffer(self.coding), sampler)

@@ -4,12 +4,13 @@ import pytest
 
 from emberwatch.pipeline.rhythm import Rhythm
 from emberwatch.service import streams
+from emberwatch.service.main_slots import MainSlots
 
 
 @pytest.fixture
 def pair(monkeypatch):
     """`look` takes each stream's view fault, and gives who was watched and the pair's fault."""
-    pair, now = streams.Streams(None, Rhythm(), None), [0.0]
+    pair, now = streams.Streams(None, Rhythm(), None, None), [0.0]
     monkeypatch.setattr(streams, "monotonic", lambda: now[0])
     pair._main_address = "main"
     pair.first, pair.main = (SimpleNamespace(lost=None, connection=True) for _ in "12")
@@ -33,3 +34,13 @@ def test_a_frozen_sub_stream_is_a_fault_until_it_is_seen_to_work_again(pair):
 def test_a_covered_lens_is_not_blamed_on_one_stream(pair):
     assert pair(900, sub="covered", main="covered") == ("main", None)
     assert pair(10) == ("sub", None)
+
+
+def test_main_streams_take_turns_and_an_urgent_one_does_not_wait_for_checks():
+    slots = MainSlots()
+    allowed = [owner for owner in range(1000) if slots.ask(owner, urgent=False)]
+    assert allowed == list(range(count := len(allowed)))
+    assert 0 < count < 1000
+    assert slots.ask(999, urgent=True)
+    slots.release(0)
+    assert [slots.ask(owner, urgent=False) for owner in (count + 1, count)] == [False, True]

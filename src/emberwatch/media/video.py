@@ -26,7 +26,9 @@ _MAX_STEP_BACK_SECONDS = 1.0
 _MAX_LIVE_LEAP_SECONDS = 10.0
 _OPTIONS = {"rtsp_transport": "tcp", "allowed_media_types": "video"}
 # Working out a live stream's frame rate would hold up its first look by a second or more.
-_LIVE_OPTIONS = _OPTIONS | {"fpsprobesize": "0", "threads": "1", "skip_loop_filter": "all"}
+_LIVE_OPTIONS = _OPTIONS | {"fpsprobesize": "0", "threads": "1"}
+_DESCRIBED_OPTIONS = {"probesize": "32", "skip_frame": "all"}
+"""Most RTSP cameras describe their stream. Probing it would take fifty times the CPU."""
 _UDP_OPTIONS = {"rtsp_transport": "udp", "buffer_size": "4000000"}
 
 
@@ -52,6 +54,7 @@ class Video:
     ) -> None:
         self._timeout = timeout
         self.address = address
+        self._described = address.scheme in ("rtsp", "rtsps")
         self.over_udp = False
         """Packets are then lost if they are not read at once."""
         if address.format and sys.platform != "linux":
@@ -83,8 +86,9 @@ class Video:
     def _open(self) -> av.container.InputContainer:
         address, asked = self.address, monotonic()
         options = _LIVE_OPTIONS if address.live else _OPTIONS
+        options = options | (_DESCRIBED_OPTIONS if self._described else {})
         try:
-            return av.open(
+            container = av.open(
                 address.target,
                 format=address.format,
                 options=options | (_UDP_OPTIONS if self.over_udp else {}),
@@ -97,7 +101,13 @@ class Video:
             refused = error.errno == errno.EPROTONOSUPPORT or mismatch
             if self.over_udp or address.scheme != "rtsp" or not refused:
                 raise
-        self.over_udp = True
+            self.over_udp = True
+            return self._open()
+        context = next((stream.codec_context for stream in container.streams.video), None)
+        if not self._described or (context and context.extradata and context.width):
+            return container
+        container.close()
+        self._described = False
         return self._open()
 
     def __enter__(self) -> Self:

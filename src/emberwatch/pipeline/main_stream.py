@@ -10,6 +10,7 @@ import cv2
 import numpy as np
 
 from emberwatch.alarm.alarm import Alarm
+from emberwatch.alarm.tracks import Track
 from emberwatch.alarm.views import View
 from emberwatch.detect.predictor import Predictor
 from emberwatch.detections import Detections, Pixels
@@ -25,12 +26,13 @@ from emberwatch.pipeline.new_spots import NewSpots, Point
 ROUTINE_SECONDS = 180.0
 """The longest between checks, which also show that the stream works."""
 DIFFERENT = "the two streams do not show the same place"
-_FOLLOW_SECONDS = (1.0, 4.0)
-"""For what a check finds: elsewhere, as a lamp is, or at a new spot."""
+_FOLLOW_SECONDS, _AGAIN_SECONDS = 1.2, 3.0
 _AT_THE_SPOT = 0.01
-_LINGER_SECONDS = 2.0
+_FAINT_SECONDS, _FAINT_SHARE = 15.0, 0.02
+"""For how long at once, and for what share of all time, faint specks may hold it open."""
+_LINGER_SECONDS = 1.0
 _KEPT_SECONDS = 12.0
-_WORTH_CONFIRMING = 0.3
+_WORTH_CONFIRMING, _BELIEVED = 0.3, 0.7
 _ALIKE, _RECOGNISABLE = 0.15, 1.5
 _DIFFERENT_CHECKS, _FROZEN_LOOKS = 3, 25
 
@@ -51,6 +53,7 @@ class MainStream:
         self._points: list[Point] = []
         self._now, self._check_at = 0.0, first_check
         self._follow_until = self._needed_at = -math.inf
+        self._faint_seconds, self._again = _FAINT_SECONDS, False
         self._differences = self._repeats = 0
         self._sample: Pixels | None = None
         self.motion = Motion(specks=True)
@@ -60,7 +63,12 @@ class MainStream:
 
     @property
     def wanted(self) -> bool:
-        return self._now >= self._check_at or self._now - self._needed_at < _LINGER_SECONDS
+        return self._now >= self._check_at or self.needed
+
+    @property
+    def needed(self) -> bool:
+        """For more than a check."""
+        return self._now - self._needed_at < _LINGER_SECONDS
 
     @property
     def following(self) -> bool:
@@ -75,14 +83,14 @@ class MainStream:
 
     def advance(self, now: float, buffer: PacketBuffer | None, eager: bool, hurried: bool) -> None:
         """Before the sub-stream's packets up to `now` are looked at. `buffer` is its own."""
-        self._now, alarm = now, self._alarm
-        specks, others = list[float](), list[float]()
-        for track in alarm.tracker.tracks:
-            (specks if alarm.rules.is_speck(track.place) else others).append(track.evidence)
-        small = any(alarm.rules.is_speck(each.places).all() for each in alarm.open)
-        large = eager or alarm.open or max(others, default=0) >= _WORTH_CONFIRMING
-        if self.following or any(specks) or small or (large and not hurried):
+        step, self._now = max(0, now - self._now), now
+        self._faint_seconds = min(_FAINT_SECONDS, self._faint_seconds + _FAINT_SHARE * step)
+        rising = [track for track in self._alarm.tracker.tracks if track.evidence]
+        specks = [track for track in rising if self._alarm.rules.is_speck(track.place)]
+        if self.following or self._is_needed(rising, specks, eager, hurried):
             self._needed_at = now
+        elif specks and buffer and self._faint_seconds > step and not hurried:
+            self._needed_at, self._faint_seconds = now, self._faint_seconds - step
         if buffer is not (self._frames and self._frames.buffer):
             self._frames = MainFrames(buffer) if buffer else None
             self.motion, self.decoded = Motion(specks=True), False
@@ -94,21 +102,39 @@ class MainStream:
         if self.decoded:
             frames.align(now)
 
+    def _is_needed(
+        self, rising: list[Track], specks: list[Track], eager: bool, hurried: bool
+    ) -> bool:
+        """When the CPU is short, only for what the sub-stream cannot judge."""
+        alarm = self._alarm
+        small = [alarm.rules.is_speck(each.places).all() for each in alarm.open]
+        if hurried and (len(specks) < len(rising) or not all(small)):
+            return False
+        likely = (
+            track.evidence >= _WORTH_CONFIRMING
+            or (track in specks and track.opinion.belief >= _BELIEVED)
+            for track in rising
+        )
+        return bool(alarm.open) or any(likely) or (eager and not hurried)
+
     def _check(self, keyframe: Frame) -> None:
         pixels, self.decoded = keyframe.pixels(), True
         self.size = pixels.shape[1], pixels.shape[0]
         if not self._heat:
             return
         self._differences = (self._differences + 1) * differ(self._heat.small, halve(pixels))
-        found = self._close_ups.look(pixels, self._heat, self._points)
-        if found and not self._differences:
+        found, new = self._close_ups.look(pixels, self._heat, self._points), False
+        if found and not (self._differences or self._alarm.alarmed):
             boxes = np.concatenate([each.boxes for each in found])
             points = np.reshape(self._points, (-1, 1, 2))
             inside = (points > boxes[:, :2] - _AT_THE_SPOT) & (points < boxes[:, 2:] + _AT_THE_SPOT)
             new = bool(inside.all(axis=2).any())
-            self._follow_until, self._needed_at = self._now + _FOLLOW_SECONDS[new], self._now
+            self._follow_until, self._needed_at = self._now + _FOLLOW_SECONDS, self._now
         doubtful = 0 < self._differences < _DIFFERENT_CHECKS
-        self._points, self._check_at = [], self._now + (10 if doubtful else ROUTINE_SECONDS)
+        # A new flame that is faint now may not be in a moment.
+        self._again = new and not self._again
+        wait = _AGAIN_SECONDS if self._again else 10 if doubtful else ROUTINE_SECONDS
+        self._points, self._check_at = self._points * self._again, self._now + wait
         if self._repeats >= _FROZEN_LOOKS:
             self._needed_at = self._now  # Only frames in a row can show that it moves again.
 
@@ -119,7 +145,7 @@ class MainStream:
             self._points, self._check_at = (points + self._points)[:6], min(self._check_at, time)
 
     def detail_at(self, time: float, heat: Heat) -> Detail | None:
-        needed = self._now - self._needed_at < _LINGER_SECONDS and not self._differences
+        needed = self.needed and not self._differences
         if not (needed and self._frames and (frame := self._frames.at(time))):
             return None
         pixels = frame.pixels()

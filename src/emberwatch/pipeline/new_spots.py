@@ -20,11 +20,11 @@ _FADING = 0.3
 """Levels a second, by which what has been seen at a place is forgotten."""
 _NOISE = 3.0
 _STIRRED = 12
-_LOWEST_BAR = 2.0
-_BAR_RISE, _BAR_SECONDS = 3.0, 40.0
+_LOWEST_BAR = 0.4
+_BAR_RISE, _BAR_SECONDS = 4.0, 60.0
 """Each request multiplies the bar by the first, which wears off in the second. So a busy view asks
 about once in that time, and a spot that stays gets over any bar."""
-_MOST_POINTS = 3
+_MOST_POINTS = 5
 _NEIGHBOURS = np.ones((3, 3), np.uint8)
 
 

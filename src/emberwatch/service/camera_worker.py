@@ -17,6 +17,7 @@ from emberwatch.pipeline.pipeline import Pipeline
 from emberwatch.service.capture import Capture, Connection
 from emberwatch.service.incident_reporter import IncidentReporter
 from emberwatch.service.job_queue import JobQueue
+from emberwatch.service.main_slots import MainSlots
 from emberwatch.service.reports import Assignment, Bug, CameraLink, Looked, Picture, ViewsLearned
 from emberwatch.service.streams import Streams, main_fault
 from emberwatch.service.watchdog import SLOW
@@ -26,7 +27,12 @@ class CameraWorker:
     """The camera's alarm runs here, and nowhere else."""
 
     def __init__(
-        self, link: CameraLink, pipeline: Pipeline, jobs: JobQueue, first_check: float = 0
+        self,
+        link: CameraLink,
+        pipeline: Pipeline,
+        jobs: JobQueue,
+        slots: MainSlots,
+        first_check: float = 0,
     ) -> None:
         """A pair's main stream is first opened after `first_check` seconds."""
         assignment, resumed = link.assignment(), link.resumed()
@@ -46,12 +52,13 @@ class CameraWorker:
         self._drill_alarm: Finding | None = None
         self._watched: Connection | None = None
         self._began, self._looked_at = monotonic(), -math.inf
-        self.streams = Streams(link, self._processor.rhythm, lambda: jobs.ask(self._work))
+        self.streams = Streams(link, self._processor.rhythm, slots, lambda: jobs.ask(self._work))
 
     def tick(self) -> None:
         """Call it about twice a second, and once more after its streams are closed."""
         self._incidents.advance_clips(last=self.streams.stop.is_set())
-        self.streams.tick(busy=self._jobs.hurried or self._jobs.lag_seconds > 1)
+        lag = self._jobs.lag_seconds
+        self.streams.tick(busy=self._jobs.hurried or lag > 1, starved=lag > 3)
 
     def _work(self, hurried: bool) -> None:
         streams = self.streams
@@ -111,7 +118,7 @@ class CameraWorker:
         for finding in processor.process(sampler.finish() if ended else ()):
             self._incidents.found(finding, buffer)
         if processor.main:
-            self.streams.want_main(self._main.wanted)
+            self.streams.want_main(self._main.wanted, self._main.needed, hurried)
         if not ((frame := processor.latest) and (looks := processor.count - before)):
             return
         self._looked_at = processor.start + frame.time

@@ -70,9 +70,10 @@ class Capture:
         if self.connection and not self.connection.buffer.ended:
             self.lost = None
 
-    def check(self, busy: bool) -> None:
-        """From another thread."""
-        if self.address.live and (lost := self.watchdog.check(busy)):
+    def check(self, busy: bool, starved: bool) -> None:
+        """From another thread. While looks are `starved` of CPU, their lack is not the camera's."""
+        lost = self.address.live and self.watchdog.check(busy)
+        if lost and not (starved and lost.cause == UNDECODABLE):
             connected = self.connection and not self.connection.buffer.ended
             self._lose(lost if connected else self.lost or lost)  # That cause is the more telling.
             if lost.cause == UNDECODABLE and self.connection:

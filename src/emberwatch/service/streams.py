@@ -13,6 +13,7 @@ from emberwatch.media.video import LoginRefusedError
 from emberwatch.pipeline.health import CAUSES
 from emberwatch.pipeline.rhythm import Rhythm
 from emberwatch.service.capture import Capture, lost_by, seconds_until_retry
+from emberwatch.service.main_slots import MainSlots
 from emberwatch.service.reports import CameraLink, Lost, Report
 from emberwatch.service.watchdog import Watchdog
 
@@ -26,7 +27,10 @@ _LOOKUP_RETRY_SECONDS = 10.0
 class Streams:
     """A pair's main stream is open only while it is wanted, or stands in for the sub-stream."""
 
-    def __init__(self, link: CameraLink, rhythm: Rhythm, arrived: Callable[[], None]) -> None:
+    def __init__(
+        self, link: CameraLink, rhythm: Rhythm, slots: MainSlots, arrived: Callable[[], None]
+    ) -> None:
+        self._slots = slots
         self._link, self._rhythm, self._arrived = link, rhythm, arrived
         self.stop = Event()
         self.thread = Thread(target=self._run, name="capture", daemon=True)
@@ -59,9 +63,15 @@ class Streams:
             return main_fault(lost.cause)
         return None
 
-    def want_main(self, wanted: bool) -> None:
-        self._main_wanted = wanted
-        self._open_or_close_main()
+    def want_main(self, wanted: bool, urgent: bool, hurried: bool) -> None:
+        """It waits for its turn."""
+        with self._lock:
+            if wanted and not (self._main_lost or self.stop.is_set()):
+                wanted = self._slots.ask(self, urgent, hurried)
+            else:
+                self._slots.release(self)
+            self._main_wanted = wanted
+            self._open_or_close_main()
 
     def main_delivered(self) -> None:
         if main := self.main:
@@ -81,15 +91,16 @@ class Streams:
         elif now > self._blind_until + _BLIND_TRIAL_SECONDS:
             self._blind = None
 
-    def tick(self, busy: bool) -> None:
+    def tick(self, busy: bool, starved: bool) -> None:
         for capture in (self.first, self.main):
             if capture and not self.stop.is_set():
-                capture.check(busy)
+                capture.check(busy, starved)
         self._open_or_close_main()
 
     def close(self) -> None:
         with self._lock:
             self.stop.set()
+            self._slots.release(self)
             for capture in filter(None, (self.first, self.main)):
                 capture.stop.set()
 
@@ -128,7 +139,8 @@ class Streams:
         with self._lock:
             if not (self._main_address and self.first) or self.stop.is_set():
                 return
-            stand_in = self.first.lost or monotonic() < self._blind_until
+            if stand_in := self.first.lost or monotonic() < self._blind_until:
+                self._slots.release(self)
             # One that has failed stays, so that its retries keep their pace.
             wanted = self._main_wanted or stand_in or self._main_lost
             if wanted and not self.main:

@@ -1,5 +1,7 @@
 """The cameras' workers in this process, which share its CPU."""
 
+import gc
+import sys
 from threading import Lock
 from time import monotonic
 
@@ -10,6 +12,7 @@ from emberwatch.parallel import allow_many_open_files
 from emberwatch.pipeline.pipeline import Pipeline
 from emberwatch.service.camera_worker import CameraWorker
 from emberwatch.service.job_queue import JobQueue
+from emberwatch.service.main_slots import MainSlots
 from emberwatch.service.reports import CameraLink
 
 OVERLOAD = "there is too little CPU for these cameras, so they are looked at less often"
@@ -23,13 +26,17 @@ def tune_process() -> None:
     cv2.setNumThreads(0)  # Cameras' jobs run side by side, so its threads would only spin.
     reuse_freed_memory(_KEPT_BYTES)
     allow_many_open_files()
+    # Each thread that waits for the GIL wakes this often. With hundreds, 5 ms takes a whole core.
+    sys.setswitchinterval(0.04)
+    gc.freeze()
+    gc.set_threshold(20_000)
 
 
 class WorkerPool:
     def __init__(self, pipeline: Pipeline) -> None:
         pipeline.second_look.load()  # If it cannot be, that must not wait for a fire to show.
         self._pipeline = pipeline
-        self._jobs = JobQueue()
+        self._jobs, self._slots = JobQueue(), MainSlots()
         self._workers: dict[CameraLink, CameraWorker] = {}
         self._removed: list[CameraWorker] = []
         self._lock = Lock()
@@ -54,7 +61,9 @@ class WorkerPool:
         self._jobs.start()
 
     def add(self, camera: CameraLink) -> None:
-        worker = CameraWorker(camera, self._pipeline, self._jobs, _STAGGER * len(self._workers))
+        worker = CameraWorker(
+            camera, self._pipeline, self._jobs, self._slots, _STAGGER * len(self._workers)
+        )
         with self._lock:
             self._workers[camera] = worker
         worker.streams.thread.start()

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 import openvino
+import openvino.opset13
 
 from emberwatch.detections import Floats, Pixels
 from emberwatch.parallel import cores
@@ -26,6 +27,9 @@ class Session:
     def __init__(self, model: bytes, threads: int | None) -> None:
         self._core = openvino.Core()
         self._model = self._core.read_model(model)
+        # A model's first layers come in two forms, of which the plain one is the faster here.
+        for choice in (op for op in self._model.get_ops() if op.get_type_name() == "If"):
+            choice.input(0).replace_source_output(openvino.opset13.constant(False).output(0))
         self._config = {
             "PERFORMANCE_HINT": "LATENCY",
             # BF16, the default where the CPU has it, would round box edges to several pixels.
