@@ -8,7 +8,7 @@ demo: .venv/.base
 	$(BIN)/emberwatch demo --seconds 70
 
 test: .venv/.dev servers
-	$(BIN)/pytest -m "not live"
+	OMP_NUM_THREADS=1 $(BIN)/pytest -m "not live" --numprocesses 2
 	$(BIN)/pytest -m live --numprocesses 3
 
 lint: .venv/.dev

@@ -28,10 +28,10 @@ STREAMS = {"1080p": (1920, 1080, 4000), "720p": (1280, 720, 2000), "sub-stream":
 _RATE, _SECONDS, _LONGEST_SECONDS = 25, 4.04, 30
 _MEASURED_CPU_SECONDS = 0.6
 # These are measured on RTSP cameras by benchmarks/cameras.py; a file cannot show them.
-_RECEIVING = 0.4
-"""What receiving packets adds to looking at them."""
-_CHECKS_MS_A_MEGAPIXEL = 0.6
-_SERVICE_MB, _CAMERA_MB, _MB_A_MEGAPIXEL = 300, 3, 7
+_RECEIVING_MS, _RECEIVING_MS_A_MEGABIT = 0.9, 1.2
+_CHECKS_MS_A_MEGAPIXEL = 1.1
+_MAIN_STREAM_MB = 3
+_SERVICE_MB, _CAMERA_MB, _MB_A_MEGAPIXEL = 420, 4, 7
 
 
 class Capacity(NamedTuple):
@@ -92,14 +92,32 @@ def measure(name: str, path: Path | str, pipeline: Pipeline) -> Capacity:
     if not (frame := play(eager=False)[1].latest):
         raise InputError(path, "no frame could be decoded")
     looking, (width, height) = cost(eager=False), frame.size
-    quiet = looking * (1 + _RECEIVING)
-    megabytes = _CAMERA_MB + _MB_A_MEGAPIXEL * width * height / 1e6
+    megabits = 8e-6 * sum(packet.data.size for packet in packets) / video.seconds
+    quiet = looking + _RECEIVING_MS + _RECEIVING_MS_A_MEGABIT * megabits
+    return _fitted(
+        name, width, height, quiet, cost(eager=True) + quiet - looking, _megabytes(width, height)
+    )
+
+
+def paired(main: Capacity, sub: Capacity) -> Capacity:
+    quiet = sub.quiet_ms + 1000 * main_stream_share(main.width, main.height)
+    megabytes = _megabytes(sub.width, sub.height) + _MAIN_STREAM_MB
+    name, attentive = f"{main.stream} with {sub.stream}", main.attentive_ms + sub.attentive_ms
+    return _fitted(name, main.width, main.height, quiet, attentive, megabytes)
+
+
+def _megabytes(width: int, height: int) -> float:
+    return _CAMERA_MB + _MB_A_MEGAPIXEL * width * height / 1e6
+
+
+def _fitted(
+    name: str, width: int, height: int, quiet: float, attentive: float, megabytes: float
+) -> Capacity:
     limits = {
         "CPU": QUIET_SHARE * 1000 * cores() / quiet,
         "memory": max(0, psutil.virtual_memory().available / 1e6 - _SERVICE_MB) / megabytes,
     }
     least = min(limits, key=limits.__getitem__)
-    attentive = cost(eager=True) + quiet - looking
     return Capacity(
         name, width, height, round(quiet, 1), round(attentive, 1), int(limits[least]), least
     )

@@ -27,3 +27,4 @@ CREATE TABLE periods (
     cause TEXT
 );
 CREATE INDEX periods_by_camera ON periods (camera, state, end, start);
+CREATE INDEX periods_in_order ON periods (camera);

@@ -15,8 +15,8 @@ from rich.progress import track
 from torch import Tensor, nn
 
 from emberwatch.atomic import replacing
+from emberwatch.datasets.formats import load_split
 from emberwatch.datasets.samples import Sample
-from emberwatch.datasets.yolo import load_split
 from emberwatch.detect.detector import Detector
 from emberwatch.detect.second_look import CLASSES, SIDE, SecondLook
 from emberwatch.errors import InputError
