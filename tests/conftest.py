@@ -3,6 +3,7 @@ from pathlib import Path
 
 import pytest
 from hypothesis import settings
+from look_alikes import incidents, lights
 from PIL import Image
 from rig import Hook, mediamtx
 
@@ -84,3 +85,8 @@ def clock(monkeypatch):
     monkeypatch.setattr(time, "time", lambda: wall() + Clock.elapsed + Clock.jumped)
     monkeypatch.setattr(time, "monotonic", lambda: monotonic() + Clock.elapsed)
     return Clock
+
+
+@pytest.fixture(scope="session")
+def false_incidents(tmp_path_factory):
+    return incidents(tmp_path_factory.mktemp("lights"), 12, lights)

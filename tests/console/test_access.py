@@ -139,6 +139,7 @@ def test_any_number_of_open_connections_leaves_room_to_acknowledge(serve, reques
 
 
 OPERATORS = {"acknowledge", "close", "mark", "snooze", "drill", "accept_view", "reconnect"}
+OPERATORS.add("forget_look_alikes")
 EVERYONES = {"login", "logout", "change_own_password"}
 ADMINS_READ = {"list_users", "camera_settings", "notifier_settings", "relay_settings"}
 

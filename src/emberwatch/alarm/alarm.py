@@ -52,6 +52,9 @@ class Alarm:
         """Take what one frame shows. Times must not go back."""
         seconds = 0 if self._time is None else time - self._time
         self._time = time
+        if any(not incident.dismissed for incident in self.open):
+            # What was learned must never make a fire seem to be out.
+            look = look._replace(is_look_alike=None)
         matches = {incident: incident.match(look.view) for incident in self.open}
         self.tracker.dismissed = [
             spot

@@ -3,6 +3,7 @@
 from collections import deque
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
@@ -20,6 +21,7 @@ _LONGEST_REPEAT_SECONDS = 30.0
 _FOLLOW = 0.3
 _LIVELINESS_FOLLOW = 0.1
 _TOUCH_MARGIN = 0.1
+_MOST_LOOK_ALIKES = 8
 
 
 class Look(NamedTuple):
@@ -39,6 +41,8 @@ class Look(NamedTuple):
     """Whether it has been so for too long to say how things stand now."""
     second_look: Callable[[Detection], float] | None = None
     """A stronger network's belief in a detection, from 0 to 1. It is dear to ask."""
+    is_look_alike: Callable[[Detection], bool] | None = None
+    """Whether a detection is something that the camera has learned is no fire. It is dear too."""
 
 
 class Spot(NamedTuple):
@@ -182,7 +186,10 @@ class Tracker:
         found, own, liveliness = found.select(followed), own[followed], liveliness[followed]
         touching = near(found.boxes, found.boxes, _TOUCH_MARGIN)
         familiar = np.array(list(map(self._was_dismissed, found, liveliness)), bool)
-        # Anything new beside it calls the dismissal into question.
+        if look.is_look_alike:
+            for index, detection in islice(enumerate(found), _MOST_LOOK_ALIKES):
+                familiar[index] = familiar[index] or look.is_look_alike(detection)
+        # Anything new beside it calls that into question.
         familiar &= ~(touching & ~familiar & (own > 1)).any(axis=1)
         partners = touching & (found.class_ids[:, None] != found.class_ids) & ~familiar
         strengths = own + rules.support * (partners * own).max(axis=1, initial=0)

@@ -1,49 +1,73 @@
 """`emberwatch learn`."""
 
-import shutil
-from pathlib import Path
-from typing import Annotated
-from zipfile import BadZipFile, ZipFile
+from typing import Annotated, Any
 
-from typer import Argument, Option
+from typer import Exit, Option
 
-from emberwatch.cli.output import say
-from emberwatch.cli.train import Device
-from emberwatch.errors import InputError
+from emberwatch.cli.options import Config, DataDir, Json
+from emberwatch.cli.output import complain, emit, say
+from emberwatch.cli.site import existing_site
+from emberwatch.errors import EmberwatchError
 
 
 def learn(
-    site: Annotated[Path, Argument(help="The console's site.zip, or a YOLO dataset.")],
-    data: Annotated[list[Path], Option(help="A YOLO dataset of fires. Repeatable.")],
-    out: Annotated[Path, Option(help="The model file to write.")] = Path("site.onnx"),
-    minutes: Annotated[float, Option(min=0.01)] = 15,
-    device: Device = None,
+    camera: Annotated[
+        list[str] | None,
+        Option(help="A camera's name. Repeatable.", show_default="all with enough marked false"),
+    ] = None,
+    dry_run: Annotated[
+        bool, Option("--dry-run", help="Only propose it, to be looked at in the console.")
+    ] = False,
+    undo: Annotated[bool, Option("--undo", help="Forget what was learned.")] = False,
+    config: Config = None,
+    data_dir: DataDir = None,
+    as_json: Json = False,
 ) -> None:
-    """Fine-tune the shipped model on a site's marked frames. It must find no fewer fires."""
-    from emberwatch.detect.model_file import SHIPPED_MODEL
-    from emberwatch.training import site_learning
-    from emberwatch.training.distributed import join_process_group
+    """Teach cameras the look-alikes of their false alarms, if that proves better and safe."""
+    from emberwatch.console.client import camera_ids, reach_service
 
-    folder = out.with_suffix(".run")
-    if out.exists() or out.suffix != ".onnx":
-        raise InputError(out, "--out must be a new file whose name ends in .onnx")
-    if site.suffix.lower() == ".zip":
-        try:
-            with ZipFile(site) as archive:
-                archive.extractall(site := folder / "site")
-        except BadZipFile:
-            raise InputError(site, "truncated, or not a ZIP file") from None
-    pictures = site_learning.held_out(site, data)
-    with join_process_group(device) as group:
-        candidate = site_learning.learn(site, data, folder, minutes, group)
-    results = (site_learning.measure(model, *pictures) for model in (SHIPPED_MODEL, candidate))
-    comparison = site_learning.Comparison(*results)
-    for name, result in comparison._asdict().items():
-        say(
-            f"{name:7} false frames flagged {result.site_flagged} of {result.site_calm}, "
-            f"fire pictures found {result.fires_found} of {result.fires}, mAP50 {result.map50:.3f}"
-        )
-    if comparison.objection:
-        raise InputError(out, f"not written: {comparison.objection}; try more --minutes or --data")
-    shutil.move(candidate, out)
-    say(f"Wrote {out}. Watch with it: emberwatch watch --model {out} ...")
+    with reach_service(existing_site(config, data_dir), complain) as client:
+        ids, refused = camera_ids(client, camera), False
+
+        def ask(method: str, name: str, body: object = None) -> Any:
+            path = f"/api/cameras/{ids[name]}/look-alikes"
+            reply = client.request(method, path, json=body, timeout=None)
+            if reply.is_client_error:
+                raise EmberwatchError(f"{name}: {reply.json()['detail']}")
+            return reply.raise_for_status().json()
+
+        states = {name: ask("GET", name) for name in camera or ids}
+        if undo:
+            for name, state in states.items():
+                if state["in_use"] and not dry_run:
+                    ask("DELETE", name)
+                done = "would be forgotten" if dry_run else "forgotten"
+                result = {"camera": name, "result": done if state["in_use"] else "nothing to undo"}
+                emit(result) if as_json else say(f"{name}: {result['result']}")
+            return
+        ready = [name for name, state in states.items() if state["marked_false"] >= state["needed"]]
+        for name in camera or ready or [max(states, key=lambda n: states[n]["marked_false"])]:
+            proposed = ask("POST", name)["proposed"]
+            evidence = proposed["evidence"]
+            outcome = "refused" if evidence["refusal"] else "proposed" if dry_run else "in use"
+            if outcome == "in use":
+                ask("PUT", name, {"id": proposed["id"]})
+            refused |= outcome == "refused"
+            if as_json:
+                emit({"camera": name, "result": outcome} | evidence)
+            else:
+                _print(name, outcome, evidence)
+    raise Exit(refused)
+
+
+def _print(name: str, outcome: str, evidence: dict[str, Any]) -> None:
+    learned = f"learned from {len(evidence['learned_from'])} false alarms"
+    say(f"{name}: {outcome}: {evidence['refusal'] or learned}")
+    for kind in ("false_alarms", "real_fires"):
+        if rows := evidence[kind]:
+            before, after = (sum(r[key] is not None for r in rows) for key in ("before", "after"))
+            held_out = f"{len(rows)} {kind.replace('_', ' ')} that it did not learn from"
+            say(f"  of {held_out}, {before} alarmed before, and {after} with it")
+    for drawn in evidence["drawn"]:
+        result = "did not alarm" if drawn["seconds"] is None else f"alarmed in {drawn['seconds']} s"
+        say(f"  a {drawn['kind']} drawn at a look-alike's own place {result}")

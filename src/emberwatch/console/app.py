@@ -15,6 +15,7 @@ from emberwatch.console.api import (
     discovery,
     incidents,
     live,
+    look_alikes,
     plan,
     records,
     session,
@@ -55,7 +56,8 @@ def create_app(service: Service, logins: Logins) -> FastAPI:
         generate_unique_id_function=lambda route: route.name,
     )
     app.state.service, app.state.logins = service, logins
-    for module in (cameras, incidents, records, live, setup, discovery, plan, session, users):
+    watching = cameras, look_alikes, incidents, records, live
+    for module in (*watching, setup, discovery, plan, session, users):
         app.include_router(module.router, prefix="/api")
     app.include_router(monitoring.router)
     app.include_router(answer.router)

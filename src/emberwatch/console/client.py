@@ -23,13 +23,13 @@ def reach_service(settings: Settings, remark: Callable[[str], None]) -> Iterator
         try:
             private = {"host": "127.0.0.1", "port": 0, "hostnames": [], "tls": None}
             unreachable = settings.model_copy(update=private)
-            service = Service(unreachable, for_a_drill=True)
+            service = Service(unreachable, for_a_command=True)
         except InUseError:
             pass
         else:
             remark(
-                f"no service is running on {settings.data_dir}, so this drill runs one of its own, "
-                "and says nothing of any other"
+                f"no service is running on {settings.data_dir}, so this command runs one of its "
+                "own, and says nothing of any other"
             )
             console, thread = Console(service), Thread(target=service.run)
             service.start()
@@ -54,12 +54,18 @@ def reach_service(settings: Settings, remark: Callable[[str], None]) -> Iterator
             raise InputError(contact["url"], f"no answer ({type(error).__name__})") from None
 
 
+def camera_ids(client: httpx.Client, wanted: list[str] | None) -> dict[str, str]:
+    """Of every camera, by name. Those that are `wanted` must be among them."""
+    ids = {c["name"]: c["id"] for c in client.get("/api/cameras").raise_for_status().json()}
+    if not ids or not set(wanted or ()) <= set(ids):
+        raise EmberwatchError(f"there is no such camera; there are: {', '.join(ids) or 'none'}")
+    return ids
+
+
 def run_drill(
     client: httpx.Client, names: list[str] | None
 ) -> Iterator[tuple[str, dict[str, Any]]]:
-    ids = {c["name"]: c["id"] for c in client.get("/api/cameras").raise_for_status().json()}
-    if not ids or not set(names or ()) <= set(ids):
-        raise EmberwatchError(f"there is no such camera; there are: {', '.join(ids) or 'none'}")
+    ids = camera_ids(client, names)
     for name in names or list(ids)[:1]:
         reply = client.post(f"/api/cameras/{ids[name]}/drill")
         if reply.status_code == httpx.codes.CONFLICT:

@@ -18,6 +18,15 @@ _CONTEXT = 1.6
 _SMALL_CONTEXT, _SMALL_SHARE = 2.5, 1 / 9
 _LEAST_PIXELS = 28
 _MOST_BOXES = 3
+_FEATURES = b"/1/1.0/BatchNormalization_output_0"
+"""What the head is given: DINOv2's features, standardised over the training crops."""
+
+
+def _with_output(model: bytes, name: bytes) -> bytes:
+    """Protobuf merges what is appended: here `graph { output { name } }`, by field numbers."""
+    for number in (1, 12, 7):
+        name = bytes([number << 3 | 2, len(name)]) + name
+    return model + name
 
 
 def crop_round(pixels: Pixels, box: Box) -> Pixels:
@@ -45,18 +54,20 @@ class SecondLook:
                 from emberwatch.detect.backends.onnxruntime import load
 
                 # OpenVINO is no faster on this network, and takes seconds to compile it.
-                model = self._model.read_bytes()
+                model = _with_output(self._model.read_bytes(), _FEATURES)
                 self._session = load(model, self._threads, ["CPUExecutionProvider"])
         return self._session
 
-    def run(self, crop: Pixels) -> Floats:
-        return self.load().run(None, {"crop": crop[None]})[0][0]
+    def describe(self, crop: Pixels, label: str) -> tuple[float, Floats]:
+        """Its belief in `label`, and features of length 1 by which crops can be compared."""
+        beliefs, (features,) = self.load().run(None, {"crop": crop[None]})
+        return float(beliefs[0, CLASSES.index(label)]), features / np.linalg.norm(features)
 
     def belief(self, pixels: Pixels, found: Detection) -> float:
         """From 0 to 1, that the box holds what its label says. It is 1 for an unknown class."""
         if found.label not in CLASSES:
             return 1.0
-        return float(self.run(crop_round(pixels, found.box))[CLASSES.index(found.label)])
+        return self.describe(crop_round(pixels, found.box), found.label)[0]
 
     def rescored(self, pixels: Pixels, found: Detections) -> Detections:
         """Scores times beliefs. Once one box is believed, that goes for the weaker ones too."""

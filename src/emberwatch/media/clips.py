@@ -1,16 +1,17 @@
 """Clips: a camera's own packets in a file, and a copy that browsers can play."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from fractions import Fraction
 from io import RawIOBase
+from itertools import takewhile
 from pathlib import Path
 
 import av
 
 from emberwatch.address import Address
 from emberwatch.errors import InputError
-from emberwatch.media.decoder import Coding, Packet
+from emberwatch.media.decoder import Coding, Frame, Packet
 from emberwatch.media.scaling import shrink
 from emberwatch.media.video import Video
 from emberwatch.media.video_writer import write_video
@@ -81,3 +82,16 @@ def write_playable(clip: Path, target: Path) -> None:
     ):
         for frame in video.frames():
             writer.write(shrink(frame.pixels(), 1280), frame.time)
+
+
+def keyframes(clip: Path, since: float, until: float, most: int) -> Iterator[Frame]:
+    """Spread evenly over that time. A clip that is damaged or gone gives what it can."""
+    with suppress(InputError), Video(Address.file(clip)) as video:
+        due = []
+        with suppress(InputError):
+            for packet in takewhile(lambda packet: packet.time <= until, video.packets()):
+                due += [packet] * (packet.keyframe and packet.time >= since)
+        count = min(most, len(due))
+        for number in range(count):
+            if frame := video.decoder.decode_alone(due[number * len(due) // count]):
+                yield frame

@@ -1,7 +1,7 @@
 """What a camera's frames show: each goes through the detector and into the alarm."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from functools import partial
+from functools import cache, partial
 from typing import NamedTuple, cast
 
 import cv2
@@ -22,6 +22,7 @@ from emberwatch.pipeline.close_ups import CloseUps
 from emberwatch.pipeline.frame_sampler import FrameSampler, Sample
 from emberwatch.pipeline.health import Health
 from emberwatch.pipeline.heat import Heat
+from emberwatch.pipeline.look_alikes import LookAlikes
 from emberwatch.pipeline.main_stream import MainStream
 from emberwatch.pipeline.motion import Motion
 from emberwatch.pipeline.rhythm import Rhythm
@@ -59,6 +60,7 @@ class _Seen(NamedTuple):
     heat: Heat
     main: Pixels | None
     """The same moment in a pair's main stream."""
+    is_look_alike: Callable[[Detection], bool] | None
 
 
 class FrameProcessor:
@@ -97,6 +99,7 @@ class FrameProcessor:
         """Set it while the frames are a pair's sub-stream's."""
         self.sharp: Pixels | None = None
         """The latest look's picture from `main`, if it had one."""
+        self.look_alikes: LookAlikes | None = None
 
     def take(
         self, sampler: FrameSampler, packets: Sequence[Packet], hurried: bool = False
@@ -114,6 +117,11 @@ class FrameProcessor:
                 for before in earlier:
                     yield from self._observe(self._see(before))
             yield from self._observe(seen)
+
+    def detect(self, frame: Frame) -> tuple[Pixels, Detections]:
+        """A frame's boxes, close-ups included, without telling the alarm."""
+        seen = self._see(frame)
+        return seen.pixels, seen.frame.detections
 
     def _attentive(self) -> bool:
         wanted = self._alarm.attentive or (self.eager and not self._hurried)
@@ -141,7 +149,11 @@ class FrameProcessor:
             detections = merged([detections, *close_ups])
         size = (self.main and self.main.size) or size
         analysed = AnalysedFrame(frame.time, size, small, detections)
-        return _Seen(analysed, pixels, grey, finer, heat, detail.pixels if detail else None)
+        main = detail.pixels if detail else None
+        known = None
+        if self.look_alikes:
+            known = cache(partial(self.look_alikes.recognise, pixels, main))
+        return _Seen(analysed, pixels, grey, finer, heat, main, known)
 
     def _finer(self, pixels: Pixels) -> Pixels:
         while max(pixels.shape) > max(_FINE_SIDE, 2 * self._detect.size):
@@ -152,7 +164,7 @@ class FrameProcessor:
         found = seen.frame.detections
         in_pixels = found.scaled(*seen.grey.shape[::-1])
         if self._motion.is_repeat(seen.grey, in_pixels):
-            return Look(found, 0, repeat=True)
+            return Look(found, 0, repeat=True, is_look_alike=seen.is_look_alike)
         liveliness = self._motion.liveliness(seen.grey, in_pixels)
         specks = self._alarm.rules.is_speck(found.boxes)
         in_detail = found.select(specks).scaled(*seen.fine.shape[1::-1])
@@ -162,7 +174,7 @@ class FrameProcessor:
             in_detail = found.select(specks).scaled(*fine.shape[1::-1])
             sharper = self.main.motion.liveliness(fine, in_detail, if_unknown=0)
             liveliness[specks] = np.maximum(liveliness[specks], sharper)
-        return Look(found, liveliness)
+        return Look(found, liveliness, is_look_alike=seen.is_look_alike)
 
     def _observe(self, seen: _Seen) -> list[Finding]:
         time, health, look = self.start + seen.frame.time, self._health, self._judge(seen)

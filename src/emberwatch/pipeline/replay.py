@@ -11,6 +11,7 @@ from emberwatch.media.packet_buffer import PacketBuffer
 from emberwatch.media.video import Video
 from emberwatch.pipeline.frame_processor import Finding, Retouch
 from emberwatch.pipeline.frame_sampler import FrameSampler
+from emberwatch.pipeline.look_alikes import LookAlikes
 from emberwatch.pipeline.pipeline import Pipeline
 
 
@@ -51,8 +52,13 @@ def replay(
     sensitivity: float = 1,
     retouch: Retouch | None = None,
     main: RecordedMain | None = None,
+    look_alikes: LookAlikes | None = None,
+    first_within: float | None = None,
 ) -> Replay:
-    """A file that cannot be opened is damaged from its start. With `main`, it is a sub-stream."""
+    """A file that cannot be opened is damaged from its start. With `main`, it is a sub-stream.
+
+    With `first_within`, it stops at the first alarm, or after that many seconds.
+    """
     alarm, damage, seconds = pipeline.new_alarm(), None, 0.0
     alarm.tracker.sensitivity = sensitivity
     sizes: dict[Incident, tuple[int, ...]] = {}
@@ -65,8 +71,11 @@ def replay(
             sampler = FrameSampler(video.decoder)
             processor = pipeline.new_processor(alarm, retouch=retouch)
             processor.main = pipeline.new_main_stream(alarm) if main else None
+            processor.look_alikes = look_alikes
             try:
                 for packet in video.packets():
+                    if first_within is not None and (sizes or packet.time > first_within):
+                        break
                     if main and (stream := processor.main):
                         buffer = main.until(packet.time, stream.wanted)
                         stream.advance(packet.time, buffer, eager=False, hurried=False)

@@ -103,6 +103,8 @@ def _action(event: SiteEvent) -> str:
         "change": "Changed "
         + ", ".join("zones" if k == "ignore" else k for k in event.get("settings", ())),
         "rename": f"Renamed from {event.get('was')}",
+        "learn": f"Taught it look-alikes from {event.get('incidents')} false alarms",
+        "forget": "Had it forget its look-alikes",
         "accept": "Accepted a new " + ("certificate" if "certificate" in event else "view"),
     }.get(kind) or _ACTIONS.get(kind, kind)
     text += f" (incident {event['incident']})" if "incident" in event else ""

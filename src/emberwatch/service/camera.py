@@ -12,6 +12,7 @@ from emberwatch.media.pictures import to_jpeg
 from emberwatch.panel.panel import Panel
 from emberwatch.panel.record import Record
 from emberwatch.service.drill import Drill
+from emberwatch.service.look_alikes import LookAlikeStore
 from emberwatch.service.reports import (
     Alarmed,
     Assignment,
@@ -55,6 +56,7 @@ class Camera:
         self.error: InputError | None = None
         """Why a file could not be played to its end."""
         self.views = ViewStore(site, self.name, self.id, self.address.live)
+        self.look_alikes = LookAlikeStore(site, self.name)
         self._site = site
         self._accepted, self._zones = 0, Zones()
         self._sensitivity = 1.0
@@ -85,7 +87,8 @@ class Camera:
             self._records = {record.token: record for record in panel.followed(self.name)}
             incidents = {key: (record.peak, record.memory) for key, record in self._records.items()}
             fault = panel.faults.of(self.name) if self.address.live else None
-            return Resumed(incidents, self.views.learned(), fault["fault"] if fault else None)
+            kind = fault["fault"] if fault else None
+            return Resumed(incidents, self.views.learned(), kind, self.look_alikes.memory())
 
     def tick(self, panel: Panel, night: Hours) -> None:
         """Follow the schedule."""

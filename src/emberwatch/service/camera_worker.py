@@ -13,6 +13,7 @@ from emberwatch.pipeline.drill import DrillRun
 from emberwatch.pipeline.frame_processor import Finding
 from emberwatch.pipeline.frame_sampler import LOOK_SECONDS, UNSEEN_SECONDS, FrameSampler
 from emberwatch.pipeline.health import CAUSES, Health
+from emberwatch.pipeline.look_alikes import LookAlikes
 from emberwatch.pipeline.pipeline import Pipeline
 from emberwatch.service.capture import Capture, Connection
 from emberwatch.service.incident_reporter import IncidentReporter
@@ -45,6 +46,8 @@ class CameraWorker:
         self._resumed_fault = resumed.fault
         self._accepted, self._reported_version = assignment.accepted, 0
         self._processor = pipeline.new_processor(self._alarm, self._health)
+        if resumed.look_alikes:
+            self._processor.look_alikes = LookAlikes(resumed.look_alikes, pipeline.second_look)
         first_check *= resumed.fault != "main_stream"
         self._main = pipeline.new_main_stream(self._alarm, first_check)
         self._incidents = IncidentReporter(self._alarm, resumed, link.report)

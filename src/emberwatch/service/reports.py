@@ -18,6 +18,7 @@ from emberwatch.media.drawing import draw
 from emberwatch.media.pictures import to_jpeg
 from emberwatch.media.scaling import resize
 from emberwatch.pipeline.health import Learned
+from emberwatch.pipeline.look_alikes import Memory as LookAlikeMemory
 
 PICTURE_SIDE = 1280
 
@@ -30,6 +31,7 @@ class Resumed(NamedTuple):
     incidents: dict[str, tuple[Detection, Memory]]
     learned: Learned
     fault: str | None
+    look_alikes: LookAlikeMemory | None = None
 
 
 class Assignment(NamedTuple):

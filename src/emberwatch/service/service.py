@@ -29,12 +29,15 @@ _STUCK_SECONDS = 60.0
 
 class Service:
     def __init__(
-        self, settings: Settings, cluster: SchedulerAddress | None = None, for_a_drill: bool = False
+        self,
+        settings: Settings,
+        cluster: SchedulerAddress | None = None,
+        for_a_command: bool = False,
     ) -> None:
-        """One that runs `for_a_drill` leaves MQTT's states, relays and the heartbeat alone."""
+        """One that runs `for_a_command` leaves MQTT's states, relays and the heartbeat alone."""
         self.settings = settings = with_added(settings)
-        self.outputs = Outputs(Settings.model_validate({}) if for_a_drill else settings)
-        self._for_a_drill = for_a_drill
+        self.outputs = Outputs(Settings.model_validate({}) if for_a_command else settings)
+        self._for_a_command = for_a_command
         # Cameras' jobs run side by side, so more threads for one picture would only spin.
         self.pipeline = Pipeline(settings.model, settings.size, threads=1)
         self.pool = WorkerPool(self.pipeline)
@@ -70,7 +73,7 @@ class Service:
             self.site.roster.save()
         for sender in self.site.outbox.senders.values():
             sender.notifier.show(self.outputs.shown(self.site))
-            sender.start(None if self._for_a_drill else self.acknowledge)
+            sender.start(None if self._for_a_command else self.acknowledge)
         self.outputs.start(lambda: self.alive, self.stop)
 
     def _record_downtime(self, panel: Panel, since: float, stopped: bool) -> None:
@@ -107,10 +110,17 @@ class Service:
                 panel.route_camera(name, settings.area, settings.unattended)
                 camera.tick(panel, self.settings.night)
 
+    def restart_camera(self, camera: Camera) -> None:
+        """Give it a new connection and a new worker."""
+        with self.site.change():
+            if current := self.cameras.get(camera.name):
+                self.change_camera(current.name, current.settings, reconnect=True)
+
     def remove_camera(self, name: str) -> None:
         with self.site.change() as panel:
             self.cameras[name].removed = True
             self.cameras[name].views.forget()
+            self.cameras[name].look_alikes.forget(None, "the camera was removed")
             self.site.roster.entries[name].state = "removed"
             self.pool.remove(self.cameras[name])
             panel.remove_camera(name)
@@ -137,7 +147,7 @@ class Service:
                 with self.site.catching_bugs():
                     self._tick()
                 self.site.tick(self.pool.faults() | self.outputs.faults(), self.pool.unproven())
-                if ended:
+                if ended and not self._for_a_command:
                     break
         finally:
             self.stop.set()

@@ -2,18 +2,16 @@
 
 import shutil
 from collections.abc import Iterator
-from contextlib import suppress
 from pathlib import Path
 
-from emberwatch.address import Address
 from emberwatch.datasets.formats import write_dataset
 from emberwatch.datasets.samples import Sample, Splits
 from emberwatch.detections import Detection, Detections
 from emberwatch.errors import InputError
 from emberwatch.media.clip_recorder import BEFORE_SECONDS
+from emberwatch.media.clips import keyframes
 from emberwatch.media.pictures import to_jpeg
 from emberwatch.media.scaling import shrink
-from emberwatch.media.video import Video
 from emberwatch.panel.record import Record
 from emberwatch.service.site import Site
 from emberwatch.storage.search import Filter, search_all
@@ -66,13 +64,6 @@ def _frames(site: Site, record: Record) -> Iterator[bytes]:
     if record.verdict != "false":
         return
     # Only up to the alarm: whoever called it false may not have watched the clip to its end.
-    until, left = BEFORE_SECONDS + record.alarm - record.start, _CLIP_FRAMES
-    clip, last = Address.file(site.files.path(record.token, "clip.mkv")), -2.0
-    with suppress(InputError), Video(clip) as video:
-        for packet in video.packets():
-            if packet.time > until or not left:
-                return
-            due = packet.keyframe and packet.time - last >= 2
-            if due and (picture := video.decoder.decode_alone(packet)):
-                last, left = packet.time, left - 1
-                yield to_jpeg(shrink(picture.pixels(), 1280), quality=92)
+    until = BEFORE_SECONDS + record.alarm - record.start
+    for picture in keyframes(site.files.path(record.token, "clip.mkv"), 0, until, _CLIP_FRAMES):
+        yield to_jpeg(shrink(picture.pixels(), 1280), quality=92)

@@ -21,6 +21,7 @@ _RENAME = [
     "UPDATE events SET body = json_set(body, '$.camera', :new) WHERE camera = :old",
     "UPDATE periods SET camera = :new WHERE camera = :old",
     "UPDATE OR REPLACE states SET id = 'views:' || :new WHERE id = 'views:' || :old",
+    "UPDATE OR REPLACE states SET id = 'look-alikes:' || :new WHERE id = 'look-alikes:' || :old",
 ]
 
 

@@ -17,7 +17,7 @@ Moment = Annotated[datetime, AfterValidator(lambda t: t if t.tzinfo else t.repla
 EventKind = Literal[
     "online", "fault", "recovered", "alarm", "escalate", "reminder", "clear", "close", "drill",
     "downtime", "acknowledge", "mark", "snooze", "wake", "change", "accept", "add", "remove",
-    "rename",
+    "rename", "learn", "forget",
 ]  # fmt: skip
 
 

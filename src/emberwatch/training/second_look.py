@@ -17,8 +17,9 @@ from torch import Tensor, nn
 from emberwatch.atomic import replacing
 from emberwatch.datasets.formats import load_split
 from emberwatch.datasets.samples import Sample
+from emberwatch.detect.backends.onnxruntime import load
 from emberwatch.detect.detector import Detector
-from emberwatch.detect.second_look import CLASSES, SIDE, SecondLook
+from emberwatch.detect.second_look import CLASSES, SIDE
 from emberwatch.errors import InputError
 from emberwatch.nets.second_look import CropFeatures, crop_head
 from emberwatch.training.data.batches import scenes_of
@@ -49,14 +50,14 @@ def train_second_look(
     with TemporaryDirectory() as scratch:
         # The head learns from the features as they are after rounding to 8 bits.
         _export(network, path := Path(scratch, "features.onnx"))
-        frozen, features, labels = SecondLook(path), [], []
+        frozen, features, labels = load(path.read_bytes(), None, ["CPUExecutionProvider"]), [], []
         # What is not fire varies far more than fire does, so those pictures are seen twice.
         for sample in track(samples + empty, "Looking at crops", console=Console(stderr=True)):
             alike = look_alikes.get(sample.path, [])
             for crop, row in crops_of(
                 sample, detector, alike, lambda: random.choice(empty), random
             ):
-                features.append(frozen.run(crop))
+                features.append(frozen.run(None, {"crop": crop[None]})[0][0])
                 labels.append(row)
     head = _fit(torch.tensor(np.array(features)), torch.tensor(labels).float())
     with replacing(target) as staged:

@@ -21,7 +21,7 @@ _MAX_GRADIENT_NORM = 10.0
 _PRETRAINED_RATE_FACTOR = 0.35
 _OPTIMISERS: dict[str, Callable[..., torch.optim.Optimizer]] = {
     "adamw": partial(torch.optim.AdamW, fused=True),
-    "sgd": partial(torch.optim.SGD, momentum=0.937, nesterov=True, foreach=True),
+    "sgd": partial(torch.optim.SGD, momentum=0.937, nesterov=True, fused=True),
 }
 _OPTIMISER_STATE = ("step", "exp_avg", "exp_avg_sq", "momentum_buffer")
 

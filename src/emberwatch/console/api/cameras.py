@@ -68,7 +68,7 @@ def snooze(request: Snooze, camera: TheCamera, service: TheService, user: Operat
 async def drill(camera: TheCamera, service: TheService, user: Operator) -> DrillResult:
     """Run a drill, and answer when it is over. It gives way to a real alarm, with 409."""
     started = await run_in_threadpool(camera.start_drill)
-    while not (started.result or camera.removed or service.stop.is_set()):
+    while not (started.result or camera.removed or camera.ended or service.stop.is_set()):
         await asyncio.sleep(0.1)
     if started.result in (None, "cancelled"):
         raise RefusedError(f"the drill was cancelled: {started.cause or 'the camera is gone'}")
@@ -109,4 +109,4 @@ def reconnect(camera: TheCamera, service: TheService, user: Operator) -> None:
     """Try a faulty camera now, though it may be waiting out a refused login."""
     with service.site.change() as panel:
         if not camera.removed and panel.faults.of(camera.name):
-            service.change_camera(camera.name, camera.settings, reconnect=True)
+            service.restart_camera(camera)

@@ -111,4 +111,7 @@ def mark(judgement: Judgement, record: TheRecord, service: TheService, user: Ope
         given = judgement.model_dump(exclude_unset=True)
         verdict, note = given.get("verdict", record.verdict), given.get("note", record.note)
         panel.mark(record, verdict, note, user, judgement.revision)
+        camera = service.cameras.get(record.camera)
+        if camera and not record.dismissed and camera.look_alikes.withdraw(record.id, user):
+            service.restart_camera(camera)
     return Incident.of(record)

@@ -11,7 +11,7 @@ const KINDS = [
   ["acknowledge mark", "Answers"],
   ["snooze wake", "Snoozes"],
   ["drill", "Drills"],
-  ["add remove change rename accept", "Set-up"],
+  ["add remove change rename accept learn forget", "Set-up"],
 ];
 
 const entry = (event) => el("p", { class: "entry" },

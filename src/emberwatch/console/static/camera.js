@@ -3,6 +3,7 @@
 import { api, may, request, state } from "./api.js";
 import { button, card, el, field, heading, hint, link, redraw, row, select } from "./dom.js";
 import { drillControl } from "./drill.js";
+import { lookAlikes } from "./look_alikes.js";
 import { LEVELS, badge, directions, faultText, silence, stateOf } from "./words.js";
 import { zoneEditor } from "./zones.js";
 
@@ -58,10 +59,11 @@ export function cameraPage(id) {
   const levels = { sensitivity: level("sensitivity", LEVELS), night_sensitivity: level("night_sensitivity", [["", "As by day"], ...LEVELS]) };
 
   const zones = zoneEditor(`${path}/zones`);
+  const learning = lookAlikes(`${path}/look-alikes`);
   const frame = el("div", { class: "frame" }, livePicture(path, zones), zones.overlay);
   const [title, snoozed, problem, where] = [el("div", { class: "heading" }), el("div"), el("div"), el("div", { class: "stack" })];
   const node = [title, problem, where,
-    el("div", { class: "split" }, frame, el("div", { class: "stack" },
+    el("div", { class: "split" }, el("div", { class: "stack" }, frame, card("Look-alikes", learning.node)), el("div", { class: "stack" },
       card("Ignore zones", zones.panel),
       may("operator") && card("Snooze", hint("Fires are recorded meanwhile, but nobody is told."),
         row(SNOOZES.map(([minutes, text]) => button(text, snooze(minutes))), snoozed)),
@@ -85,6 +87,7 @@ export function cameraPage(id) {
     for (const [key, menu] of Object.entries(levels)) if (menu.value !== (camera[key] ?? "")) menu.value = camera[key] ?? "";
     if (camera.size) frame.style.aspectRatio = camera.size.join(" / ");
     zones.show(camera.zones);
+    learning.update(status);
   }
   return { node, update };
 }

@@ -85,6 +85,8 @@ export function describe(event) {
     accept: `New ${event.certificate ? "certificate" : "view"} accepted`,
     drill: `Drill ${event.result}`,
     downtime: `Not running since ${moment(event.since ?? event.time)}`,
+    learn: `Look-alikes learned from ${event.incidents} false alarms`,
+    forget: "Look-alikes forgotten",
     wake: "Snooze ended",
     change: `${kind ? `${thing}: changed` : "Changed"} ${changed.join(", ")}`,
     rename: `${thing} renamed from ${event.was}`,
