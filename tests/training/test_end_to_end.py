@@ -10,6 +10,7 @@ from support import CLASSES, run, shapes_dataset
 
 from emberwatch import Detector, EmberwatchError
 from emberwatch.datasets.formats import load_split
+from emberwatch.detect.model_file import SHIPPED_CHECKPOINT
 from emberwatch.detect.second_look import SecondLook
 from emberwatch.detections import iou
 from emberwatch.media.pictures import read_picture
@@ -110,3 +111,23 @@ def test_fine_tuning_that_does_harm_says_so_and_keeps_the_starting_model(root):
         assert "no better" in result.stdout
     assert Checkpoint.load(root / "harm/best.safetensors").info.size == 96
     assert map50(root / "harm/last.safetensors", [root / "both"]) < float(scores[0][0]) - 0.1
+
+
+def test_a_third_class_is_learned_and_the_other_two_are_exactly_as_they_were(tmp_path, fire_pixels):
+    shapes = shapes_dataset(tmp_path / "squares", ("smoke",), train=96, val=30)
+    (shapes / "data.yaml").write_text("train: train/images\nval: val/images\nnames: [crate]\n")
+    options = "--data squares --weights shipped --size 96 --epochs 20 --validate-every 10".split()
+    for _ in ("first", "resumed"):
+        result = run("train", *options, "--no-multi-scale", "--out", "run", cwd=tmp_path)
+        assert "Added crate" in result.stdout, result.stderr
+        assert float(re.findall(r"0.000 before, ([\d.]+) after", result.stdout)[0]) > 0.9
+    old, new = map(Checkpoint.load, (SHIPPED_CHECKPOINT, tmp_path / "run/best.safetensors"))
+    assert new.info.classes == (*CLASSES, "crate")
+    found = list(old.predictor(512)(fire_pixels))
+    assert found == list(new.predictor(512)(fire_pixels).of_classes(CLASSES)) != []
+
+    result = run("export", "run/best.safetensors", "--data", "squares", cwd=tmp_path)
+    assert result.returncode == 0, result.stderr
+    exported = Detector(tmp_path / "run/best.onnx", size=512)
+    assert exported.info.thresholds.items() > old.info.thresholds.items()
+    assert "fire" in exported(fire_pixels).labels

@@ -71,6 +71,7 @@ def train(
     if check_on and not weights:
         raise BadParameter("--check-on compares with --weights")
     from emberwatch.detect.model_file import SHIPPED_CHECKPOINT
+    from emberwatch.training.checkpoint import Checkpoint
     from emberwatch.training.distributed import join_process_group
     from emberwatch.training.fine_tuning import map50, recipe_for
     from emberwatch.training.trainer import Trainer
@@ -92,7 +93,7 @@ def train(
     }
     start = SHIPPED_CHECKPOINT if weights == Path("shipped") else weights
     settings = (
-        recipe_for(start, out, recipe, options)
+        recipe_for(start, data, out, recipe, options)
         if start
         else named_recipe(recipe or "ember", **options)
     )
@@ -104,11 +105,13 @@ def train(
     if not group.is_main:
         return
     if start:
+        if added := Checkpoint.load(start).unknown(trainer.info.classes):
+            say(f"Added {', '.join(added)}. The weights for the other classes are unchanged")
         before, after = map50(start, data), map50(best, data)
         say(f"mAP50 on this data's val: {before:.3f} before, {after:.3f} after")
         if check_on:
             say(f"mAP50 on --check-on: {general:.3f} before, {map50(best, check_on):.3f} after")
-        else:
+        elif not added:
             say("What it may have forgotten was not measured; give --check-on with a general set")
         if not trainer.state.best_epoch:
             say("Training made it no better, so the best checkpoint has the starting weights")

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from emberwatch.datasets.coco import document_of
 from emberwatch.datasets.samples import Sample
+from emberwatch.detect.predictor import Predictor
 from emberwatch.detections import Detections, Floats, Pixels, iou
 from emberwatch.media.pictures import read_picture
 
@@ -201,10 +202,17 @@ def score_as_one_class(outcomes: Sequence[Outcome], thresholds: dict[str, float]
 
 
 def tune_and_score(
-    predict: Callable[[Pixels], Detections], samples: Iterable[Sample]
+    predict: Predictor, samples: Iterable[Sample]
 ) -> tuple[dict[str, float], Scores]:
-    """Each class's threshold of best F1, and the scores there. For val, never for test."""
+    """Each class's threshold of best F1, and the scores there. For val, never for test.
+
+    A class without a box in `samples` keeps the threshold that it has.
+    """
     outcomes = run_predictor(predict, samples)
-    names = outcomes[0].truth.classes
-    thresholds = {name: Curve.of(outcomes, i).best_threshold() for i, name in enumerate(names)}
+    boxed = {label for outcome in outcomes for label in outcome.truth.labels}
+    thresholds = predict.info.thresholds | {
+        name: Curve.of(outcomes, index).best_threshold()
+        for index, name in enumerate(predict.info.classes)
+        if name in boxed
+    }
     return thresholds, score(outcomes, thresholds)

@@ -1,6 +1,6 @@
 """What every detector network has in common: backbone, neck, head, and one kind of output."""
 
-from typing import ClassVar, NamedTuple
+from typing import NamedTuple
 
 import torch
 from torch import Tensor, nn
@@ -47,7 +47,7 @@ class Neck(nn.Module):
 
 
 class Head(nn.Module):
-    gains: ClassVar[dict[str, float]]
+    gains: dict[str, float]
     """The weight of each loss term."""
 
     def predict(self, level: int, x: Tensor) -> tuple[Tensor, Tensor]:

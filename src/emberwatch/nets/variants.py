@@ -1,8 +1,9 @@
 """The networks by name. A name is a base and any changes to it, as in `yolov8n+bifpn+nwd`."""
 
+import re
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, cast
 
 from torch import nn
 
@@ -11,6 +12,7 @@ from emberwatch.nets.attention import CBAM, EMA, SE, Attention
 from emberwatch.nets.backbones.csp import CSP
 from emberwatch.nets.backbones.mobilenet import MobileNetV4
 from emberwatch.nets.backbones.shuffle import Shuffle
+from emberwatch.nets.branches import with_branch
 from emberwatch.nets.heads.distribution import Distribution
 from emberwatch.nets.heads.log_distance import LogDistance
 from emberwatch.nets.necks.additive import Additive
@@ -49,8 +51,12 @@ CHANGES: dict[str, dict[str, Any]] = {
 }
 
 
+_ADDED = re.compile(r"\+added([1-9]\d*)(?=(?:\+added[1-9]\d*)*$)")
+"""At the end of a name: that many more classes, in a branch of their own."""
+
+
 def variant(name: str) -> Variant:
-    base, *changes = name.split("+")
+    base, *changes = _ADDED.sub("", name).split("+")
     if base not in BASES or not set(changes) <= set(CHANGES):
         raise EmberwatchError(
             f"no network is named {name!r}; start from one of {', '.join(BASES)}, "
@@ -60,7 +66,20 @@ def variant(name: str) -> Variant:
 
 
 def build(name: str, classes: int) -> Network:
-    parts = variant(name)
+    parts, branches = variant(name), list(map(int, _ADDED.findall(name)))
+    if sum(branches) >= classes:
+        raise EmberwatchError(f"{name} needs more than {classes} classes")
     backbone = parts.backbone(parts.backbone_attention)
     neck = parts.neck(backbone.channels, parts.neck_attention)
-    return Network(backbone, neck, parts.head(neck.channels, classes))
+    network = Network(backbone, neck, parts.head(neck.channels, classes - sum(branches)))
+    for count in branches:
+        network = with_branch(network, parts.head(neck.channels, count))
+    return network
+
+
+def add_classes(name: str, network: Network, count: int) -> tuple[str, Network]:
+    """A trained network with a new branch, and its name. Only the branch can be trained."""
+    network = with_branch(network, variant(name).head(network.neck.channels, count))
+    for part in (network.backbone, network.neck.old, network.head.old):
+        cast(nn.Module, part).eval().requires_grad_(False)
+    return f"{name}+added{count}", network

@@ -32,9 +32,9 @@ def assign(candidates: Candidates, owners: Tensor, class_ids: Tensor, boxes: Ten
     x, y = points.unbind(1)
     left, top, right, bottom = boxes[:, :, None].unbind(1)
     eligible = (x > left) & (x < right) & (y > top) & (y < bottom)
-    # A box too small to hold an anchor point still gets the nearest one.
-    nearest = ((x - (left + right) / 2).square() + (y - (top + bottom) / 2).square()).argmin(1)
-    eligible.scatter_(1, nearest[:, None], True)
+    # A box too small to hold an anchor point still gets the nearest one, in each branch.
+    distances = (x - (left + right) / 2).square() + (y - (top + bottom) / 2).square()
+    eligible |= (points == points[distances.argmin(1), None]).all(2)
 
     box_ids, anchors = eligible.nonzero(as_tuple=True)
     pictures = owners[box_ids]

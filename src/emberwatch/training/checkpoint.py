@@ -56,6 +56,9 @@ class Checkpoint:
             raise InputError(path, "truncated, or not an Emberwatch checkpoint") from None
         return cls(info, groups, stored["run"])
 
+    def unknown(self, classes: Sequence[str]) -> tuple[str, ...]:
+        return tuple(name for name in classes if name not in self.info.classes)
+
     def network(self) -> Network:
         network = build(self.info.network, len(self.info.classes))
         network.load_state_dict(self.groups["averaged"])

@@ -52,6 +52,8 @@ class Recipe:
     optimiser: str = "adamw"
     learning_rate: float = 2e-3
     weight_decay: float = 0.05
+    frozen_statistics: bool = False
+    """Batch norm keeps those of the starting weights, which a few pictures would only spoil."""
     nwd_pixels: float | None = None
     """NWD's constant. The training set's mean box size by default."""
     box_free_weight: int = 1
@@ -74,9 +76,13 @@ _PAPER_SCHEDULE = Recipe(
 )
 RECIPES = {
     "ember": Recipe(),
+    "add-classes": Recipe(batch=8, scales=(0.625, 0.75, 0.875, 1)),
     "fine-tune": Recipe(
-        learning_rate=1.2e-3,
-        weight_decay=0.15,
+        batch=8,
+        scales=(0.625, 0.75, 0.875, 1),
+        learning_rate=1e-4,
+        weight_decay=0,
+        frozen_statistics=True,
         augmentation=Augmentation(
             mosaic=0.6,
             mixup=0.2,

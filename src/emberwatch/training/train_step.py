@@ -53,6 +53,10 @@ class TrainStep:
         if pretrained:
             # The stem's features are general, and its large maps make it the dearest to train.
             network.backbone.stem.eval().requires_grad_(False)
+        if recipe.frozen_statistics:
+            for norm in network.modules():
+                if isinstance(norm, nn.BatchNorm2d):
+                    norm.eval()
         if group.device.type == "cpu":
             reuse_freed_memory()
             if self.dtype == torch.bfloat16:

@@ -19,7 +19,7 @@ from emberwatch.detect.predictor import Predictor, check_size
 from emberwatch.detections import area
 from emberwatch.errors import EmberwatchError, InputError
 from emberwatch.evaluation.boxes import MIN_SCORE, USUAL_THRESHOLD, tune_and_score
-from emberwatch.nets.variants import build, variant
+from emberwatch.nets.variants import add_classes, build, variant
 from emberwatch.training.box_losses import BOX_LOSSES
 from emberwatch.training.checkpoint import Checkpoint, torch_backend
 from emberwatch.training.curves import plot_history
@@ -66,15 +66,19 @@ class Trainer:
             raise EmberwatchError(f"--batch must divide evenly between {group.size} processes")
         start = self._start = Checkpoint.load(weights) if weights else None
         classes = merged_classes(data)
-        if start:
-            if start.info.network != recipe.network or not set(classes) <= set(start.info.classes):
-                raise InputError(
-                    str(weights),
-                    f"these are weights of {start.info.network} for {start.info.classes}",
-                )
-            classes = start.info.classes
         thresholds = dict.fromkeys(classes, USUAL_THRESHOLD)
-        self.info = ModelInfo(recipe.network, classes, check_size(recipe.size), thresholds)
+        torch.manual_seed(recipe.seed)
+        name = recipe.network
+        if not start:
+            network = build(name, len(classes))
+        elif start.info.network != name:
+            raise InputError(str(weights), f"these are weights of {start.info.network}")
+        else:
+            network, added = start.network().train(), start.unknown(classes)
+            classes, thresholds = start.info.classes + added, thresholds | start.info.thresholds
+            if added:
+                name, network = add_classes(name, network, len(added))
+        self.info = ModelInfo(name, classes, check_size(recipe.size), thresholds)
         self.val = load_split(data, "val", classes)
         samples = load_split(data, "train", classes)
         box_sizes = np.sqrt(np.concatenate([area(sample.truth.boxes) for sample in samples]))
@@ -85,8 +89,6 @@ class Trainer:
         identity = asdict(recipe) | {"classes": classes, "pictures": len(samples)}
         self._identity = json.loads(json.dumps(identity))
 
-        torch.manual_seed(recipe.seed)
-        network = start.network().train() if start else build(recipe.network, len(classes))
         saved = self._saved_run()
         if recipe.pretrained and not saved and not start:
             network.backbone.load_pretrained()
@@ -145,7 +147,7 @@ class Trainer:
             self.console.print("Finding the hardest pictures without boxes")
             network = self._start.network().to(self.group.device, memory_format=torch.channels_last)  # type: ignore[call-overload]
             size = sizes(self.recipe)[0]
-            self.batches.mine(Predictor(torch_backend(network), self.info, size, MIN_SCORE))
+            self.batches.mine(Predictor(torch_backend(network), self._start.info, size, MIN_SCORE))
         if workers is None:
             spare_cores = (os.cpu_count() or 2) // self.group.size - 1
             workers = 0 if self.group.device.type == "cpu" else min(16, max(1, spare_cores))
