@@ -1,6 +1,7 @@
 """Doing many jobs at once, with results in order and bounded memory."""
 
 import os
+import sys
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -47,6 +48,15 @@ def in_threads(
         return
     with ThreadPoolExecutor(count) as pool:
         yield from in_order(lambda item: pool.submit(job, item), items, 2 * count)
+
+
+def on_spare_cpu(job: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
+    """`map`, on threads that give way to the rest of the process."""
+    # Elsewhere, a priority is the whole process's, so only half the cores are used instead.
+    if sys.platform != "linux":
+        return list(in_threads(job, items, max(1, cores() // 2)))
+    with ThreadPoolExecutor(cores(), initializer=os.nice, initargs=(10,)) as pool:
+        return list(pool.map(job, items))
 
 
 def allow_many_open_files() -> None:

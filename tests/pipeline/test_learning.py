@@ -59,8 +59,8 @@ def test_flames_that_were_marked_false_are_refused(pipeline, tmp_path):
 
 
 def test_it_is_refused_if_it_would_hide_a_fire_that_was_marked_real(false_incidents, pipeline):
-    evidence = learn(false_incidents, false_incidents[8:9], pipeline)[1]
-    assert evidence.refusal == "it would miss or delay the real fire of incident 8"
+    evidence = learn(false_incidents, [false_incidents[8]._replace(id=99)], pipeline)[1]
+    assert evidence.refusal == "it would miss or delay the real fire of incident 99"
 
 
 def test_it_is_refused_without_evidence_that_it_is_better(false_incidents, pipeline, learned):

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
@@ -13,6 +14,7 @@ from emberwatch.errors import InputError
 from emberwatch.media.clip_recorder import BEFORE_SECONDS
 from emberwatch.media.clips import keyframes
 from emberwatch.media.pictures import read_picture
+from emberwatch.parallel import on_spare_cpu
 from emberwatch.pipeline.frame_sampler import UNSEEN_SECONDS
 from emberwatch.pipeline.look_alikes import LEAST_LIKENESS, NEAR_MARGIN, Example, Memory
 from emberwatch.pipeline.pipeline import Pipeline
@@ -50,8 +52,9 @@ class _Crop(NamedTuple):
 
 def memorise(incidents: Sequence[Marked], pipeline: Pipeline) -> Memory | None:
     """Only what comes back in another incident is kept, so one wrong mark teaches nothing."""
-    each = _KEYFRAMES // len(incidents)
-    crops = [crop for incident in incidents for crop in _crops(incident, each, pipeline)]
+    count = _KEYFRAMES // len(incidents)
+    found = on_spare_cpu(lambda incident: list(_crops(incident, count, pipeline)), incidents)
+    crops = list(chain.from_iterable(found))
     if not crops:
         return None
     features = np.array([crop.features for crop in crops])

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Literal, get_args
+from typing import Literal
 
 import cv2
 import numpy as np
@@ -10,6 +10,7 @@ import numpy as np
 from emberwatch.detections import Box, Pixels, near
 from emberwatch.media.clip_recorder import BEFORE_SECONDS
 from emberwatch.media.flames import draw_flame, draw_smoke
+from emberwatch.parallel import on_spare_cpu
 from emberwatch.pipeline.frame_processor import Retouch
 from emberwatch.pipeline.learning import Marked, memorise, places, without
 from emberwatch.pipeline.look_alikes import NEAR_MARGIN, Example, LookAlikes, Memory
@@ -24,7 +25,7 @@ _AFTER_ALARM_SECONDS = 25.0
 _MOST_DELAY_SECONDS = 2.5
 
 Kind = Literal["flame", "plume"]
-_KINDS: tuple[Kind, ...] = get_args(Kind)
+_KINDS: dict[str, tuple[Kind, ...]] = {"fire": ("flame",), "smoke": ("flame", "plume")}
 _DRAWINGS = {"flame": (draw_flame, 0.06, 0.35), "plume": (draw_smoke, 0.25, 0.7)}
 """With their least and greatest heights, as shares of the view."""
 
@@ -100,27 +101,29 @@ class _Trial:
     ) -> None:
         self._pipeline, self._sensitivity = pipeline, sensitivity
         old = LookAlikes(in_use, pipeline.second_look) if in_use else None
-        self._false = [(each, self._alarm_time(each, old)) for each in false]
-        self._real = [(each, self._alarm_time(each, None)) for each in real]
+        self._false, self._real = false, real
+        self._before = self._alarm_times(false, old) | self._alarm_times(real, None)
 
     def run(self, memory: Memory, learned_from: list[int]) -> Evidence:
         new = LookAlikes(memory, self._pipeline.second_look)
+        before, after = self._before, self._alarm_times([*self._false, *self._real], new)
         false, real = (
-            [Replayed(each.id, before, self._alarm_time(each, new)) for each, before in incidents]
+            [Replayed(each.id, before[each.id], after[each.id]) for each in incidents]
             for incidents in (self._false, self._real)
         )
         evidence = Evidence(learned_from, false, real)
         if not _objection(evidence):
             # In these, an alarm can only come from what is drawn.
-            pairs = zip(self._false, false, strict=True)
-            quiet = [each for (each, _), row in pairs if row.before and not row.after]
-            evidence.drawn = [
-                self._draw(kind, place, quiet, new)
-                for place in places(memory.examples)
-                for kind in _KINDS[: 1 + (place.label == "smoke")]
-            ]
+            quiet = [e for e in self._false if before[e.id] is not None and after[e.id] is None]
+            wanted = [(k, place) for place in places(memory.examples) for k in _KINDS[place.label]]
+            evidence.drawn = on_spare_cpu(lambda pair: self._draw(*pair, quiet, new), wanted)
         evidence.refusal = _objection(evidence)
         return evidence
+
+    def _alarm_times(
+        self, incidents: Sequence[Marked], known: LookAlikes | None
+    ) -> dict[int, float | None]:
+        return dict(on_spare_cpu(lambda each: (each.id, self._alarm_time(each, known)), incidents))
 
     def _alarm_time(
         self, incident: Marked, known: LookAlikes | None, draw: Retouch | None = None

@@ -26,7 +26,6 @@ from emberwatch.service.site import Site
 from emberwatch.storage.search import Filter, search_all
 
 _learning = Lock()
-"""One camera at a time, so that the others keep the rest of the CPU."""
 
 
 @dataclass

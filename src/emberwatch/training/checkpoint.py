@@ -1,5 +1,6 @@
 """Checkpoints: safetensors files with JSON metadata. Nothing in them is pickled."""
 
+import copy
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -63,6 +64,14 @@ class Checkpoint:
         network = build(self.info.network, len(self.info.classes))
         network.load_state_dict(self.groups["averaged"])
         return network.eval()
+
+    def blended_into(self, network: Network, share: float) -> Network:
+        """A copy of `network`, with the weights that both have moved that far towards these."""
+        network, own = copy.deepcopy(network), self.groups["averaged"]
+        for name, tensor in network.state_dict().items():
+            if name in own and tensor.is_floating_point():
+                tensor.lerp_(own[name].to(tensor), share)
+        return network
 
     def predictor(self, size: int | None = None, confidence: float | None = None) -> Predictor:
         return Predictor(torch_backend(self.network()), self.info, size, confidence)

@@ -54,6 +54,8 @@ class Recipe:
     weight_decay: float = 0.05
     frozen_statistics: bool = False
     """Batch norm keeps those of the starting weights, which a few pictures would only spoil."""
+    start_share: float = 0
+    """Of the starting weights in those that are scored and kept, so that less is forgotten."""
     nwd_pixels: float | None = None
     """NWD's constant. The training set's mean box size by default."""
     box_free_weight: int = 1
@@ -83,6 +85,7 @@ RECIPES = {
         learning_rate=1e-4,
         weight_decay=0,
         frozen_statistics=True,
+        start_share=0.4,
         augmentation=Augmentation(
             mosaic=0.6,
             mixup=0.2,

@@ -214,9 +214,10 @@ class Trainer:
         plot_history({self.recipe.network: state.history}, self.folder / "curves.png")
 
     def _validate(self) -> dict[str, float]:
-        predictor = Predictor(
-            torch_backend(self.train_step.averaged), self.info, confidence=MIN_SCORE
-        )
+        network = self.train_step.averaged
+        if self._start and self.recipe.start_share:
+            network = self._start.blended_into(network, self.recipe.start_share)
+        predictor = Predictor(torch_backend(network), self.info, confidence=MIN_SCORE)
         thresholds, scores = tune_and_score(predictor, self.val)
         self.info = replace(self.info, thresholds=thresholds, scores={"val": asdict(scores)})
         row = {"map50": scores.map50 or 0, "map50_95": scores.map50_95 or 0}
@@ -225,7 +226,7 @@ class Trainer:
             self.state.start_map50 = row["map50"]
         if fitness > self.state.best_fitness and row["map50"] >= self.state.start_map50:
             self.state.best_fitness, self.state.best_epoch = fitness, self.epoch
-            Checkpoint.compact(self.info, self.train_step.averaged).save(self.folder / BEST)
+            Checkpoint.compact(self.info, network).save(self.folder / BEST)
         return row
 
     def _save_last(self) -> None:
