@@ -6,6 +6,7 @@ Usage: commands.py CALM_VIDEO [GROUP...]. Pictures and videos are made from that
 
 import json
 import os
+import shutil
 import subprocess
 import sys
 import time
@@ -15,6 +16,7 @@ from tempfile import TemporaryDirectory
 import peer
 
 INPUTS = peer.WORK / "commands"
+SHIPPED = Path(__file__).resolve().parents[1] / "src/emberwatch/detect/ember.safetensors"
 API = "import sys, emberwatch; list(map(emberwatch.Detector(), sys.argv[1:]))"
 
 
@@ -45,7 +47,7 @@ def make_inputs(calm: Path) -> None:
                 target.mux(copy)
 
     random = np.random.default_rng(0)
-    for count in (10_000, 100_000):
+    for count in (1000, 10_000, 100_000):
         root = INPUTS / f"{count}-dataset"
         for number in range(count):
             split = root / ("train" if number % 10 else "val")
@@ -112,7 +114,29 @@ def datasets() -> None:
         measure(f"evaluate {name}", "evaluate", "--data", data, "--size", 128)
 
 
-GROUPS = {"peer": beside_the_peer, "files": files, "datasets": datasets}
+def training() -> None:
+    """Each at one size, and at ten times that."""
+    for count in (1000, 10_000):
+        data, options = INPUTS / f"{count}-dataset", ["--size", 128, "--weights", "shipped"]
+        measure(f"train, one epoch of {count}", "train", "--data", data, *options, "--epochs", 1)
+        measure(
+            f"export with {count}",
+            "export",
+            SHIPPED,
+            "--data",
+            data,
+            "--fp32",
+            "--out",
+            "a.onnx",
+            "--size",
+            128,
+        )
+        with TemporaryDirectory() as folder:
+            shutil.copytree(data / "train/images", Path(folder, "images"))
+            measure(f"dataset prelabel {count}", "dataset", "prelabel", folder)
+
+
+GROUPS = {"peer": beside_the_peer, "files": files, "datasets": datasets, "training": training}
 
 if __name__ == "__main__":
     if sys.argv[2:] == ["make"]:

@@ -14,6 +14,7 @@ from emberwatch.media.flames import draw_flame
 from emberwatch.media.packet_buffer import PacketBuffer
 from emberwatch.pipeline.frame_processor import Finding
 from emberwatch.pipeline.frame_sampler import FrameSampler
+from emberwatch.pipeline.look_alikes import LookAlikes
 from emberwatch.pipeline.pipeline import Pipeline
 
 _SECONDS_A_PLACE = 5.0
@@ -22,7 +23,9 @@ _PLACES = np.array([(x, y) for y in (0.8, 0.55, 0.35) for x in (0.5, 0.2, 0.8)])
 
 
 class DrillRun:
-    def __init__(self, real: Alarm, pipeline: Pipeline) -> None:
+    def __init__(
+        self, real: Alarm, pipeline: Pipeline, look_alikes: LookAlikes | None = None
+    ) -> None:
         self.alarm = pipeline.new_alarm()
         self.alarm.tracker.sensitivity = real.tracker.sensitivity
         self._real = real
@@ -32,6 +35,7 @@ class DrillRun:
         self._buffer: PacketBuffer | None = None
         self._sampler: FrameSampler | None = None
         self._processor = pipeline.new_processor(self.alarm, retouch=self._draw)
+        self._processor.look_alikes = look_alikes
         self._next = 0
         self._lit: float | None = None
 

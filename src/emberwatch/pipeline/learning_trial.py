@@ -86,7 +86,8 @@ def learn(
     # A place where it would hide a fire is left to alarm as it did.
     unsafe = [Example(each.label, each.box) for each in evidence.drawn if each.seconds is None]
     if unsafe and (rest := without(memory, unsafe)):
-        return rest, trial.run(rest, learned_from)
+        again = trial.run(rest, learned_from)
+        return (memory, evidence) if again.refusal else (rest, again)
     return memory, evidence
 
 

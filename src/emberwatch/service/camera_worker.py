@@ -171,7 +171,8 @@ class CameraWorker:
 
     def _run_drill(self, key: str | None, buffer: PacketBuffer) -> None:
         if key != (self._drill and self._drill[0]):
-            self._drill = (key, DrillRun(self._alarm, self._pipeline)) if key else None
+            known = self._processor.look_alikes
+            self._drill = (key, DrillRun(self._alarm, self._pipeline, known)) if key else None
             self._drill_alarm = None
         if key and self._drill:
             self._drill_alarm = self._drill_alarm or self._drill[1].advance(buffer)

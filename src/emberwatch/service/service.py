@@ -110,11 +110,11 @@ class Service:
                 panel.route_camera(name, settings.area, settings.unattended)
                 camera.tick(panel, self.settings.night)
 
-    def restart_camera(self, camera: Camera) -> None:
-        """Give it a new connection and a new worker."""
+    def restart_camera(self, name: str) -> None:
+        """Give it a new connection and a new worker, if it is being watched."""
         with self.site.change():
-            if current := self.cameras.get(camera.name):
-                self.change_camera(current.name, current.settings, reconnect=True)
+            if camera := self.cameras.get(name):
+                self.change_camera(name, camera.settings, reconnect=True)
 
     def remove_camera(self, name: str) -> None:
         with self.site.change() as panel:

@@ -109,4 +109,4 @@ def reconnect(camera: TheCamera, service: TheService, user: Operator) -> None:
     """Try a faulty camera now, though it may be waiting out a refused login."""
     with service.site.change() as panel:
         if not camera.removed and panel.faults.of(camera.name):
-            service.restart_camera(camera)
+            service.restart_camera(camera.name)

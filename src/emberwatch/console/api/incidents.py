@@ -10,6 +10,7 @@ from emberwatch.config.fields import Strict
 from emberwatch.console.api.context import Operator, TheRecord, TheService, gives
 from emberwatch.console.api.views import Incident, Story
 from emberwatch.panel.record import Verdict
+from emberwatch.service.look_alikes import LookAlikeStore
 from emberwatch.storage.search import Filter, search
 
 router = APIRouter(tags=["incidents"])
@@ -111,7 +112,7 @@ def mark(judgement: Judgement, record: TheRecord, service: TheService, user: Ope
         given = judgement.model_dump(exclude_unset=True)
         verdict, note = given.get("verdict", record.verdict), given.get("note", record.note)
         panel.mark(record, verdict, note, user, judgement.revision)
-        camera = service.cameras.get(record.camera)
-        if camera and not record.dismissed and camera.look_alikes.withdraw(record.id, user):
-            service.restart_camera(camera)
+        learned = LookAlikeStore(service.site, record.camera)
+        if not record.dismissed and learned.withdraw(record.id, user):
+            service.restart_camera(record.camera)
     return Incident.of(record)

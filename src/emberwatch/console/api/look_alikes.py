@@ -67,7 +67,7 @@ def use_look_alikes(
     with service.site.change():
         if camera.look_alikes.use(shown.id, user):
             camera.look_alikes.proposed = None
-            service.restart_camera(camera)
+            service.restart_camera(camera.name)
     return get_look_alikes(camera)
 
 
@@ -76,5 +76,5 @@ def forget_look_alikes(camera: TheCamera, service: TheService, user: Operator) -
     """Have the camera alarm as it did before it learned anything."""
     with service.site.change():
         if camera.look_alikes.forget(user):
-            service.restart_camera(camera)
+            service.restart_camera(camera.name)
     return get_look_alikes(camera)
