@@ -145,7 +145,7 @@ def _print_scores(scores: "Scores") -> None:
         f"mAP50-95 {shown(scores.map50_95)}; on small boxes {shown(scores.ap50_small)} "
         f"and {shown(scores.ap50_95_small)}"
     )
-    headings = "AP50", "AP50-95", "threshold", "precision", "recall", "F1", "TP", "FP", "FN"
+    headings = "AP50,AP50-95,threshold,precision,recall,F1,TP,FP,FN,AP50 small".split(",")
     say(f"{'class':<8}" + "".join(f"{heading:>{max(len(heading), 5) + 2}}" for heading in headings))
     for name, result in scores.classes.items():
         cells = zip(map(shown, asdict(result).values()), headings, strict=True)

@@ -24,6 +24,9 @@ ScenePattern = Annotated[
     str | None,
     Option(help="A regular expression for the part of a file name that a scene's pictures share."),
 ]
+NwdPixels = Annotated[
+    float | None, Option(min=0.1, help="NWD's constant.", show_default="the mean box size")
+]
 Device = Annotated[str | None, Option(show_default="cuda if there is one, else cpu")]
 
 
@@ -55,9 +58,7 @@ def train(
     validate_every: ValidateEvery = None,
     pretrained: Pretrained = None,
     multi_scale: MultiScale = None,
-    nwd_pixels: Annotated[
-        float | None, Option(min=0.1, help="NWD's constant.", show_default="the mean box size")
-    ] = None,
+    nwd_pixels: NwdPixels = None,
     scene_pattern: ScenePattern = None,
     seed: Annotated[int | None, Option(min=0)] = None,
     device: Device = None,
@@ -158,6 +159,7 @@ def ablate(
     validate_every: ValidateEvery = None,
     pretrained: Pretrained = None,
     multi_scale: MultiScale = None,
+    nwd_pixels: NwdPixels = None,
     device: Device = None,
 ) -> None:
     """Train every row of a paper's tables alike, and write the tables. Rerun it to resume."""
@@ -177,6 +179,7 @@ def ablate(
         validate_every=validate_every,
         pretrained=pretrained,
         multi_scale=multi_scale,
+        nwd_pixels=nwd_pixels,
     )
     out = out or Path("runs/ablate", grid)
     ablation = Ablation(GRIDS[grid], data, score_on or data, settings, out)

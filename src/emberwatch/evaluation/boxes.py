@@ -106,6 +106,7 @@ class ClassScores:
     tp: int
     fp: int
     fn: int
+    ap50_small: float | None
 
 
 @dataclass(frozen=True)
@@ -169,6 +170,7 @@ def score(outcomes: Sequence[Outcome], thresholds: dict[str, float]) -> Scores:
             tp=tp,
             fp=reported - tp,
             fn=curve.labels - tp,
+            ap50_small=_mean(small[0, :, class_id]),
         )
     flagged = [o.reported(thresholds).any() for o in outcomes if not len(o.truth)]
     return Scores(

@@ -97,7 +97,7 @@ def _figures(checkpoint: Checkpoint, splits: dict[str, list[Sample]]) -> Figures
         outcomes = run_predictor(checkpoint.predictor(confidence=MIN_SCORE), splits[split])
         scores = score(outcomes, info.thresholds)
         figures |= {f"{split} mAP50": scores.map50, f"{split} mAP50-95": scores.map50_95}
-    figures["test AP50 small"] = scores.ap50_small
+    figures |= {f"{name} AP50 small": each.ap50_small for name, each in scores.classes.items()}
     merged = score_as_one_class(outcomes, info.thresholds)
     for name, result in (scores.classes | {"one-class": merged}).items():
         for key in ("TP", "FP", "FN", "precision", "recall", "F1"):

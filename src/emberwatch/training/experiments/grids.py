@@ -60,13 +60,13 @@ GRIDS = {
             Table(
                 "Attention (Table 2)", _rows("+neck-cbam", "+neck-se", "+neck-ema"), _MAP + _COST
             ),
-            Table("Ablation (Table 3)", _SMALL_FLAME, (*_MAP, "test AP50 small", *_COST)),
+            Table("Ablation (Table 3)", _SMALL_FLAME, (*_MAP, "{class} AP50 small", *_COST)),
         ),
     ),
     "main": Grid(
         "ember",
         (
-            Table("Scores and cost", _MAIN, (*_MAP, "test AP50 small", *_COST)),
+            Table("Scores and cost", _MAIN, (*_MAP, "{class} AP50 small", *_COST)),
             Table("By class", _MAIN, _BY_CLASS),
             Table("Smoke and flame as one class", _MAIN, _ONE_CLASS),
         ),
