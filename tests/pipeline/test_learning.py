@@ -58,6 +58,12 @@ def test_flames_that_were_marked_false_are_refused(pipeline, tmp_path):
     assert learn(incidents(tmp_path, 8, flame), [], pipeline)[1].refusal
 
 
+def test_a_memory_that_hides_a_drawn_flame_is_refused(false_incidents, pipeline, monkeypatch):
+    monkeypatch.setattr(LookAlikes, "recognise", lambda *_: True)
+    refusal = learn(false_incidents, [], pipeline)[1].refusal
+    assert refusal == "a drawn flame at a look-alike's own place did not alarm"
+
+
 def test_it_is_refused_if_it_would_hide_a_fire_that_was_marked_real(false_incidents, pipeline):
     evidence = learn(false_incidents, [false_incidents[8]._replace(id=99)], pipeline)[1]
     assert evidence.refusal == "it would miss or delay the real fire of incident 99"
