@@ -36,11 +36,11 @@ def make_inputs(calm: Path) -> None:
                 os.link(first, INPUTS / f"{count}-jpegs/{copy}.jpg")
     frame.to_image().resize((6000, 4000)).save(INPUTS / "24mp.jpg", quality=90)
 
-    for name, repeats in (("minute", 6), ("hour", 360)):
+    for name, seconds in (("minute", 60), ("hour", 3600)):
         with av.open(str(clip)) as source, av.open(str(INPUTS / f"{name}.mp4"), "w") as target:
             stream = target.add_stream_from_template(original := source.streams.video[0])
             packets = [packet for packet in source.demux(original) if packet.size]
-            for number, packet in enumerate(packets * repeats):
+            for number, packet in enumerate(packets * (seconds // cameras.CLIP_SECONDS)):
                 copy = av.Packet(bytes(packet))
                 copy.stream, copy.is_keyframe = stream, packet.is_keyframe
                 copy.pts, copy.dts, copy.time_base = number, number, 1 / original.guessed_rate
@@ -119,18 +119,7 @@ def training() -> None:
     for count in (1000, 10_000):
         data, options = INPUTS / f"{count}-dataset", ["--size", 128, "--weights", "shipped"]
         measure(f"train, one epoch of {count}", "train", "--data", data, *options, "--epochs", 1)
-        measure(
-            f"export with {count}",
-            "export",
-            SHIPPED,
-            "--data",
-            data,
-            "--fp32",
-            "--out",
-            "a.onnx",
-            "--size",
-            128,
-        )
+        measure(f"export with {count}", "export", SHIPPED, "--data", data, "--size", 128)
         with TemporaryDirectory() as folder:
             shutil.copytree(data / "train/images", Path(folder, "images"))
             measure(f"dataset prelabel {count}", "dataset", "prelabel", folder)
