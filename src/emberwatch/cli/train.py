@@ -45,9 +45,6 @@ def train(
     check_on: Annotated[
         list[Path] | None, Option(help="With --weights, score before and after on this set too.")
     ] = None,
-    teacher: Annotated[
-        Path | None, Option(help="Learn from this stronger checkpoint as well as from the labels.")
-    ] = None,
     epochs: Epochs = None,
     minutes: Annotated[
         float | None, Option(min=0.01, help="Fit the schedule into this time instead.")
@@ -104,7 +101,7 @@ def train(
     # Before training, so that a set that cannot be read wastes none.
     general = map50(start, check_on) if start and check_on else None
     with join_process_group(device) as group:
-        trainer = Trainer(data, settings, out, group, start, teacher)
+        trainer = Trainer(data, settings, out, group, start)
         best = trainer.train(workers)
     if not group.is_main:
         return

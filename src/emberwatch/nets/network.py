@@ -18,19 +18,12 @@ class Prediction(NamedTuple):
     points: Tensor  # (A, 2), in input pixels
     strides: Tensor  # (A, 1)
 
-    def at(self, pictures: Tensor, anchors: Tensor) -> "Prediction":
-        """Some candidates, as one flat list."""
-        logits, sides = self.logits[pictures, anchors], self.sides[pictures, anchors]
-        return Prediction(logits, sides, self.points[anchors], self.strides[anchors])
-
 
 class Backbone(nn.Module):
     """RGB in 0..1 to feature maps at stride 4 and at `STRIDES`, with `channels` channels."""
 
     channels: tuple[int, ...]
     has_pretrained = False
-    pretrained_rate = 0.35
-    """The share of the learning rate at which published weights are trained."""
 
     def __init__(self, stem: nn.Module, *stages: nn.Module) -> None:
         super().__init__()

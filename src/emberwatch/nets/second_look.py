@@ -7,10 +7,11 @@ import torch
 from timm.models.vision_transformer import checkpoint_filter_fn
 from torch import Tensor, nn
 
-from emberwatch.nets.backbones.dinov2 import PATCH, PRETRAINED
 from emberwatch.nets.network import as_images
 from emberwatch.nets.pretrained import download_weights
 
+PRETRAINED = "vit_small_patch14_dinov2.lvd142m"
+_PATCH = 14
 _HIDDEN, _DROPOUT = 256, 0.3
 
 
@@ -23,7 +24,7 @@ class CropFeatures(nn.Module):
         if pretrained:
             vit.load_state_dict(checkpoint_filter_fn(download_weights(PRETRAINED), vit))
         self.vit: Any = vit
-        self._across = side // PATCH
+        self._across = side // _PATCH
         self.mean, self.std = (
             torch.tensor(vit.pretrained_cfg[key]).view(3, 1, 1) for key in ("mean", "std")
         )

@@ -10,7 +10,6 @@ from torch import nn
 from emberwatch.errors import EmberwatchError
 from emberwatch.nets.attention import CBAM, EMA, SE, Attention
 from emberwatch.nets.backbones.csp import CSP
-from emberwatch.nets.backbones.dinov2 import DinoV2
 from emberwatch.nets.backbones.mobilenet import MobileNetV4
 from emberwatch.nets.backbones.shuffle import Shuffle
 from emberwatch.nets.branches import with_branch
@@ -43,7 +42,6 @@ CHANGES: dict[str, dict[str, Any]] = {
     "csp": {"backbone": CSP},
     "sss": {"backbone": Shuffle},
     "mobilenet": {"backbone": MobileNetV4},
-    "dinov2": {"backbone": DinoV2},
     "pan": {"neck": PAN},
     "bifpn": {"neck": BiFPN},
     "additive": {"neck": Additive},

@@ -30,8 +30,9 @@ def detection_loss(
         )
     }
 
-    _, sides, points, strides = assigned = prediction.at(pictures, anchors)
-    boxes, truth = head.boxes(assigned), batch.boxes[box_ids]
+    sides, truth = prediction.sides[pictures, anchors], batch.boxes[box_ids]
+    points, strides = prediction.points[anchors], prediction.strides[anchors]
+    boxes = head.boxes(Prediction(prediction.logits[pictures, anchors], sides, points, strides))
     true_distances = torch.cat([points - truth[:, :2], truth[:, 2:] - points], dim=1) / strides
     box_terms = {"box": box_loss(boxes, truth)} | head.side_losses(sides, true_distances)
     terms |= {name: losses @ quality for name, losses in box_terms.items()}

@@ -12,13 +12,13 @@ from emberwatch.memory import reuse_freed_memory
 from emberwatch.nets.network import Network, as_images
 from emberwatch.training.cpu import speed_up_bf16
 from emberwatch.training.data.batches import Batch
-from emberwatch.training.distillation import Distillation, Teacher
 from emberwatch.training.distributed import ProcessGroup
 from emberwatch.training.loss import detection_loss
 from emberwatch.training.recipe import Recipe
 
 _AVERAGE_DECAY = 0.999
 _MAX_GRADIENT_NORM = 10.0
+_PRETRAINED_RATE_FACTOR = 0.35
 _OPTIMISERS: dict[str, Callable[..., torch.optim.Optimizer]] = {
     "adamw": partial(torch.optim.AdamW, fused=True),
     "sgd": partial(torch.optim.SGD, momentum=0.937, nesterov=True, fused=True),
@@ -41,12 +41,7 @@ def _compute_type(device: torch.device) -> torch.dtype:
 
 class TrainStep:
     def __init__(
-        self,
-        network: Network,
-        box_loss: nn.Module,
-        recipe: Recipe,
-        group: ProcessGroup,
-        teacher: Teacher | None = None,
+        self, network: Network, box_loss: nn.Module, recipe: Recipe, group: ProcessGroup
     ) -> None:
         self.device = group.device
         self.dtype = _compute_type(group.device)
@@ -71,15 +66,10 @@ class TrainStep:
         self._loss_scale = recipe.batch if recipe.optimiser == "sgd" else 1
 
         self._trained = {n: p for n, p in network.named_parameters() if p.requires_grad}
-        self._gains = dict(network.head.gains)
-        self._distillation = Distillation(teacher, network, group) if teacher else None
-        if self._distillation:
-            self._trained |= self._distillation.adapters.named_parameters("adapters")
-            self._gains |= self._distillation.gains
         groups: dict[tuple[float, float], list[Tensor]] = {}
         for name, parameter in self._trained.items():
             gentle = pretrained and name.startswith("backbone.")
-            rate = recipe.learning_rate * (network.backbone.pretrained_rate if gentle else 1)
+            rate = recipe.learning_rate * (_PRETRAINED_RATE_FACTOR if gentle else 1)
             decay = recipe.weight_decay if parameter.ndim > 1 else 0
             groups.setdefault((rate, decay), []).append(parameter)
         self.optimiser = _OPTIMISERS[recipe.optimiser](
@@ -95,13 +85,11 @@ class TrainStep:
 
     def step(self, batch: Batch, number: int, rate_factor: float) -> dict[str, float]:
         """Learn from one batch, and return the loss terms."""
-        images = as_images(batch.pixels, self.dtype)
         with torch.autocast(self.device.type, torch.bfloat16, self.dtype == torch.bfloat16):
-            prediction = self._forward(images)
-        terms = detection_loss(self.network.head, self.box_loss, prediction, batch)
-        if self._distillation:
-            terms |= self._distillation.losses(images, prediction)
-        loss = torch.stack([self._gains[name] * term for name, term in terms.items()]).sum()
+            prediction = self._forward(as_images(batch.pixels, self.dtype))
+        head = self.network.head
+        terms = detection_loss(head, self.box_loss, prediction, batch)
+        loss = torch.stack([head.gains[name] * term for name, term in terms.items()]).sum()
         self.optimiser.zero_grad()
         (loss * self._loss_scale).backward()
         norm = nn.utils.clip_grad_norm_(self._trained.values(), _MAX_GRADIENT_NORM, foreach=True)
@@ -115,8 +103,7 @@ class TrainStep:
         return {name: term.item() for name, term in terms.items()}
 
     def _modules(self) -> dict[str, nn.Module]:
-        modules = {"averaged": self.averaged, "live": self.network, "box_loss": self.box_loss}
-        return modules | ({"adapters": self._distillation.adapters} if self._distillation else {})
+        return {"averaged": self.averaged, "live": self.network, "box_loss": self.box_loss}
 
     def tensors(self) -> dict[str, dict[str, Tensor]]:
         groups = {name: module.state_dict() for name, module in self._modules().items()}

@@ -24,7 +24,6 @@ from emberwatch.training.box_losses import BOX_LOSSES
 from emberwatch.training.checkpoint import Checkpoint, torch_backend
 from emberwatch.training.curves import plot_history
 from emberwatch.training.data.batches import Batches, Plan
-from emberwatch.training.distillation import Teacher
 from emberwatch.training.distributed import ProcessGroup
 from emberwatch.training.recipe import Recipe, upgraded
 from emberwatch.training.schedule import plan_step, rate_factor, sizes
@@ -55,7 +54,6 @@ class Trainer:
         folder: Path,
         group: ProcessGroup,
         weights: Path | None = None,
-        teacher: Path | None = None,
     ) -> None:
         self._started = time.monotonic()
         self.recipe = recipe
@@ -88,9 +86,7 @@ class Trainer:
             if not usable:
                 raise InputError(data[0], f"the `{split}` split has no boxes")
         self.batches = Batches(samples, recipe, sizes(recipe)[-1], group)
-        teaching = Teacher(teacher, classes) if teacher else None
         identity = asdict(recipe) | {"classes": classes, "pictures": len(samples)}
-        identity["teacher"] = teaching and teaching.name
         self._identity = json.loads(json.dumps(identity))
 
         saved = self._saved_run()
@@ -98,7 +94,7 @@ class Trainer:
             network.backbone.load_pretrained()
         typical_pixels = recipe.nwd_pixels or float(box_sizes.mean()) * recipe.size
         box_loss = BOX_LOSSES[variant(recipe.network).box_loss](typical_pixels)
-        self.train_step = TrainStep(network, box_loss, recipe, group, teaching)
+        self.train_step = TrainStep(network, box_loss, recipe, group)
         self.state = RunState(**saved.run["state"]) if saved else RunState()
         if group.broadcast(self.state.step) != self.state.step:
             raise InputError(folder, f"to resume, every machine needs the same {LAST} here")
@@ -115,7 +111,7 @@ class Trainer:
                 )
             return None
         saved = Checkpoint.load(self.folder / LAST)
-        for key, value in ({"teacher": None} | upgraded(saved.run["identity"])).items():
+        for key, value in upgraded(saved.run["identity"]).items():
             if self._identity[key] != value:
                 raise InputError(
                     self.folder,
