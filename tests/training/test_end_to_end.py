@@ -105,7 +105,7 @@ def test_conditioning_leaves_the_function_unchanged(root):
 def test_fine_tuning_that_does_harm_says_so_and_keeps_the_starting_model(root):
     options = "--data both --weights run/best.safetensors --check-on both --out harm --epochs 1"
     for _ in ("first", "resumed"):
-        result = run("train", *options.split(), "--learning-rate", 0.5, cwd=root)
+        result = run("train", *options.split(), "--learning-rate", 0.02, cwd=root)
         scores = re.findall(r"([\d.]+) before, ([\d.]+) after", result.stdout)
         assert [before == after for before, after in scores] == [True, True], result.stderr
         assert "no better" in result.stdout
