@@ -9,7 +9,7 @@ const USUAL_DAYS = 30;
 export function reportsPage() {
   const zone = `zone=${encodeURIComponent(TIME_ZONE)}`;
   const actions = (name) => [
-    Object.assign(link("Open to print", `api/${name}.html?${zone}`, "button primary", `Open the ${name} page to print`), { target: "_blank" }),
+    Object.assign(link("Open to print", `api/${name}.html?${zone}`, "button primary", `Open to print: the ${name} page`), { target: "_blank" }),
     Object.assign(link("Download", `api/${name}.html?${zone}`, "button", `Download the ${name} page`), { download: `${name}.html` }),
   ];
   const links = actions("report");
