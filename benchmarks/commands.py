@@ -119,7 +119,8 @@ def training() -> None:
     for count in (1000, 10_000):
         data, options = INPUTS / f"{count}-dataset", ["--size", 128, "--weights", "shipped"]
         measure(f"train, one epoch of {count}", "train", "--data", data, *options, "--epochs", 1)
-        measure(f"export with {count}", "export", SHIPPED, "--data", data, "--size", 128)
+        exported = ["--size", 128, "--out", "a.onnx"]
+        measure(f"export with {count}", "export", SHIPPED, "--data", data, *exported)
         with TemporaryDirectory() as folder:
             shutil.copytree(data / "train/images", Path(folder, "images"))
             measure(f"dataset prelabel {count}", "dataset", "prelabel", folder)

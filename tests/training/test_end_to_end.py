@@ -88,6 +88,13 @@ def test_an_export_that_lost_accuracy_is_refused_and_replaces_nothing(root, monk
     assert (root / "kept.onnx").read_text() == "the old model"
 
 
+def test_exporting_the_shipped_checkpoint_does_not_replace_the_installed_model(tmp_path):
+    # The dataset is missing, so that nothing is replaced even if this fails.
+    result = run("export", SHIPPED_CHECKPOINT, "--data", "missing", cwd=tmp_path)
+    assert result.returncode != 0
+    assert "is the model that `watch` uses; give --out" in result.stderr
+
+
 def test_conditioning_leaves_the_function_unchanged(root):
     model = to_onnx(Checkpoint.load(root / "run/best.safetensors").network())
     pictures = [read_picture(root / f"both/val/images/{number}.png") for number in range(4)]

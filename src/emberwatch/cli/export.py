@@ -7,6 +7,7 @@ from typer import Argument, BadParameter, Option
 
 from emberwatch.cli.options import Size
 from emberwatch.cli.output import say
+from emberwatch.errors import InputError
 
 
 def export(
@@ -28,7 +29,7 @@ def export(
     int8: Annotated[bool, Option("--int8/--fp32")] = True,
 ) -> None:
     """Write a checkpoint as one ONNX file, and check on val that it still scores as well."""
-    from emberwatch.detect.model_file import SHIPPED_CHECKPOINT
+    from emberwatch.detect.model_file import SHIPPED_CHECKPOINT, SHIPPED_MODEL
     from emberwatch.training.export.model import export as export_checkpoint
 
     if target:
@@ -43,7 +44,10 @@ def export(
         return
     if not (checkpoint and data):
         raise BadParameter("give a checkpoint and --data, or give --for")
-    out = out or checkpoint.with_suffix(".onnx")
+    beside = checkpoint.with_suffix(".onnx")
+    if not out and beside.resolve() == SHIPPED_MODEL.resolve():
+        raise InputError(beside, "is the model that `watch` uses; give --out")
+    out = out or beside
     scores = export_checkpoint(checkpoint, data, out, size, int8).scores
     say(
         f"Wrote {out} ({out.stat().st_size / 1e6:.1f} MB): val mAP50 {scores['val']['map50']:.3f}, "
