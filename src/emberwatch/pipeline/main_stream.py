@@ -14,7 +14,6 @@ from emberwatch.alarm.tracks import Track
 from emberwatch.alarm.views import View
 from emberwatch.detect.predictor import Predictor
 from emberwatch.detections import Detections, Pixels
-from emberwatch.media.decoder import Frame
 from emberwatch.media.packet_buffer import PacketBuffer
 from emberwatch.media.scaling import halve
 from emberwatch.pipeline.close_ups import CloseUps
@@ -50,6 +49,8 @@ class MainStream:
         self._close_ups, self._spots = CloseUps(detect), NewSpots()
         self._frames: MainFrames | None = None
         self._heat: Heat | None = None
+        self._unchecked: Pixels | None = None
+        """A keyframe that waits for the sub-stream's first look, to be compared with it."""
         self._points: list[Point] = []
         self._now, self._check_at = 0.0, first_check
         self._follow_until = self._needed_at = -math.inf
@@ -93,14 +94,18 @@ class MainStream:
             self._needed_at, self._faint_seconds = now, self._faint_seconds - step
         if buffer is not (self._frames and self._frames.buffer):
             self._frames = MainFrames(buffer) if buffer else None
-            self.motion, self.decoded = Motion(specks=True), False
+            self.motion, self.decoded, self._unchecked = Motion(specks=True), False, None
         if not (frames := self._frames):
             return
         frames.buffer.forget_before(frames.buffer.latest - _KEPT_SECONDS)
         if (now >= self._check_at or not self.decoded) and (keyframe := frames.new_keyframe()):
-            self._check(keyframe)
-        if self.decoded:
-            frames.align(now)
+            self._unchecked = pixels = keyframe.pixels()
+            self.decoded, self.size = True, (pixels.shape[1], pixels.shape[0])
+        if self.decoded and self._heat:
+            if self._unchecked is not None:
+                self._check(self._unchecked, self._heat)
+                self._unchecked = None
+            frames.align(now)  # Until then, it gives no frames.
 
     def _is_needed(
         self, rising: list[Track], specks: list[Track], eager: bool, hurried: bool
@@ -117,13 +122,9 @@ class MainStream:
         )
         return bool(alarm.open) or any(likely) or (eager and not hurried)
 
-    def _check(self, keyframe: Frame) -> None:
-        pixels, self.decoded = keyframe.pixels(), True
-        self.size = pixels.shape[1], pixels.shape[0]
-        if not self._heat:
-            return
-        self._differences = (self._differences + 1) * differ(self._heat.small, halve(pixels))
-        found, new = self._close_ups.look(pixels, self._heat, self._points), False
+    def _check(self, pixels: Pixels, heat: Heat) -> None:
+        self._differences = (self._differences + 1) * differ(heat.small, halve(pixels))
+        found, new = self._close_ups.look(pixels, heat, self._points), False
         if found and not (self._differences or self._alarm.alarmed):
             boxes = np.concatenate([each.boxes for each in found])
             points = np.reshape(self._points, (-1, 1, 2))
