@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+from contextlib import contextmanager
 from datetime import datetime
 
 import pytest
@@ -36,8 +37,26 @@ def button(page, name):
     return page.get_by_role("button", name=name, exact=True)
 
 
+@contextmanager
+def leaving(page):
+    """The old page stays for a moment after the address changes, and its labels would match."""
+    old = page.query_selector("main > *")
+    yield
+    if old:
+        page.wait_for_function("old => !old.isConnected", arg=old)
+
+
+def follow(page, name):
+    with leaving(page):
+        page.get_by_role("link", name=name).last.click()
+
+
 def visit(page, site, path=""):
-    page.goto(f"{site.url}/#/{path}")
+    if not page.url.startswith(site.url):
+        page.goto(f"{site.url}/#/{path}")
+    elif page.url != f"{site.url}/#/{path}":
+        with leaving(page):
+            page.goto(f"{site.url}/#/{path}")
     return page
 
 
@@ -119,8 +138,10 @@ def test_filters_survive_going_back_and_are_what_is_exported(page, site):
     visit(page, site, "incidents").get_by_label("Kind").select_option("smoke")
     page.get_by_label("To").fill("2026-03-01")
     expect(page.locator(".incident")).to_have_count(1)
-    page.locator(".incident").click()
-    page.go_back()
+    with leaving(page):
+        page.locator(".incident").click()
+    with leaving(page):
+        page.go_back()
     expect(page.get_by_label("Kind")).to_have_value("smoke")
     expect(page.locator(".incident")).to_contain_text("12:00:00 GMT+5:30")
     with page.expect_download() as download:
@@ -145,12 +166,12 @@ def test_a_first_run_from_onvif_to_editing_and_removing(page, serve, hook):
             expect(
                 page.get_by_text("refused the login" if password == "wrong" else "Added Yard 2")
             ).to_be_visible()
-        page.get_by_role("link", name="Wall").click()
+        follow(page, "Wall")
         expect(page.get_by_role("heading", name="Cameras", exact=True)).to_be_visible()
         expect(page.locator(".tile").first).to_contain_text("Check the port")
 
-    page.get_by_role("link", name="Set-up").last.click()
-    page.get_by_role("link", name="Edit Yard 1").click()
+    follow(page, "Set-up")
+    follow(page, "Edit Yard 1")
     button(page, "Add a period").click()
     for label, text in {
         "Name": "Gate",
@@ -164,7 +185,7 @@ def test_a_first_run_from_onvif_to_editing_and_removing(page, serve, hook):
     expect(page.locator(".problem")).to_contain_text("morning or evening")
     page.get_by_label("Hours", exact=True).fill("8am-5pm")
     button(page, "Save").click()
-    page.get_by_role("link", name="Edit Yard 2").click()
+    follow(page, "Edit Yard 2")
     button(page, "Remove").click()
     expect(page.locator(".item")).to_have_count(1)
     (camera,) = service.settings.cameras
@@ -173,11 +194,11 @@ def test_a_first_run_from_onvif_to_editing_and_removing(page, serve, hook):
 
     for name in ("first", "second"):
         client.post("/api/notifiers", json={"name": name, "url": hook.url})
-    page.get_by_role("link", name="Edit second").click()
+    follow(page, "Edit second")
     page.get_by_label("Only if nobody").fill("5")
     page.get_by_label("north").check()
     button(page, "Save").click()
-    page.get_by_role("link", name="Add a relay").click()
+    follow(page, "Add a relay")
     for label, text in {"Name": "Horn", "turns it on": hook.url, "turns it off": hook.url}.items():
         page.get_by_label(label).fill(text)
     button(page, "Save").click()
@@ -195,7 +216,7 @@ def test_users_and_what_a_viewer_sees(page, site, tmp_path):
         expect(page.get_by_label(f"Role of {name}")).to_have_value(role)
     button(page, "Remove ann").click()
     expect(page.locator("#toast")).to_contain_text("must always be an admin")
-    page.get_by_role("link", name="ann (admin)").click()
+    follow(page, "ann (admin)")
     button(page, "Sign out").click()
     page.get_by_label("Name").fill("bob")
     page.get_by_label("Password").fill("long enough")
