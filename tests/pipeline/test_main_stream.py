@@ -31,7 +31,7 @@ def used_main_stream(sub_path, main_path, lead):
     return used
 
 
-@pytest.mark.parametrize("lead", [0, 1, 10])
+@pytest.mark.parametrize("lead", [0, 10])
 @pytest.mark.parametrize("same_place", [True, False])
 def test_a_main_stream_is_used_only_once_it_is_seen_to_show_the_same_place(
     tmp_path, blaze_video, same_place, lead

@@ -118,15 +118,16 @@ def modbus_server():
 
 
 def test_relays_follow_the_panel_and_the_fault_relay_drops_with_the_service(
-    tmp_path, hook, fire_video
+    tmp_path, hook, blaze_video
 ):
+    """The fire is steady, as one that grows would sound the siren again."""
     with modbus_server() as (port, coils):
         relays = [
             {"signal": signal, "modbus": f"127.0.0.1:{port}", "coil": coil}
             for coil, signal in enumerate(("fault", "alarm", "siren"))
         ]
         relays.append({"signal": "alarm", "on_url": f"{hook.url}/1", "off_url": f"{hook.url}/0"})
-        with serving(tmp_path, cameras=[str(fire_video)], relays=relays) as events:
+        with serving(tmp_path, cameras=[str(blaze_video)], relays=relays) as events:
             until(lambda: coils == {0: True, 1: True, 2: True})
             events.service.acknowledge(None)
             until(lambda: coils == {0: True, 1: True, 2: False})
