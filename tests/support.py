@@ -88,6 +88,12 @@ def encode(path, pictures, rate=10, codec="h264", options=None, container_option
     return path
 
 
+def wall(width, height):
+    """A detailed picture that is nothing like the garden."""
+    blocks = np.random.default_rng(0).integers(40, 200, (36, 64), np.uint8)
+    return cv2.cvtColor(cv2.resize(blocks, (width, height)), cv2.COLOR_GRAY2RGB)
+
+
 def pictures_of(path):
     with Video(Address.file(path)) as video:
         return [frame.pixels() for frame in video.frames()]

@@ -1,9 +1,7 @@
 """A pair whose streams start at different moments, on the streams' own clocks."""
 
-import cv2
-import numpy as np
 import pytest
-from support import encode, pictures_of
+from support import encode, pictures_of, wall
 
 from emberwatch.address import Address
 from emberwatch.media.packet_buffer import PacketBuffer
@@ -36,9 +34,6 @@ def used_main_stream(sub_path, main_path, lead):
 def test_a_main_stream_is_used_only_once_it_is_seen_to_show_the_same_place(
     tmp_path, blaze_video, same_place, lead
 ):
-    pictures = pictures_of(blaze_video)
-    if not same_place:
-        blocks = np.random.default_rng(0).integers(40, 200, (36, 64), np.uint8)
-        pictures = [cv2.cvtColor(cv2.resize(blocks, (640, 360)), cv2.COLOR_GRAY2RGB)] * 40
+    pictures = pictures_of(blaze_video) if same_place else [wall(640, 360)] * 40
     main = encode(tmp_path / "main.mp4", pictures, options=ONE_KEYFRAME)
     assert used_main_stream(blaze_video, main, lead) == same_place

@@ -12,7 +12,7 @@ import pytest
 from onvif_mock import recorder
 from PIL import Image
 from rig import PASSWORD, Publisher, Watch, http_server, rtsp_url, until
-from support import encode, json_lines, pictures_of, run
+from support import encode, json_lines, pictures_of, run, wall
 
 pytestmark = pytest.mark.live
 KEYFRAMES = {"x264-params": "keyint=20:scenecut=0:bframes=0", "preset": "veryfast"}
@@ -101,9 +101,7 @@ def test_either_stream_carries_on_alone_with_a_fault(rtsp, tmp_path, large, calm
 
 
 def test_a_main_stream_of_somewhere_else_hides_no_fire(rtsp, tmp_path, blaze_video):
-    blocks = np.random.default_rng(0).integers(40, 200, (36, 64), np.uint8)
-    wall = cv2.cvtColor(cv2.resize(blocks, (1024, 576)), cv2.COLOR_GRAY2RGB)
-    other = encode(tmp_path / "other.mp4", [wall] * 20, options=KEYFRAMES)
+    other = encode(tmp_path / "other.mp4", [wall(1024, 576)] * 20, options=KEYFRAMES)
     with Publisher(other, rtsp, "main"), Publisher(blaze_video, rtsp, "sub"):
         with Watch(tmp_path, cameras=pair(rtsp)) as watch:
             watch.wait("alarm")
